@@ -57,6 +57,16 @@ def test_no_worse_than_the_best_fixed_window(layout, shape, snr):
     assert error(x, y, prior, sigma, method="adaptive") < 1.005 * best
 
 
+def test_a_period_in_the_data_does_not_mislead_the_blend(monkeypatch):
+    prior, rng = it.GeneralizedGaussian(0.5), np.random.default_rng(0)
+    for run_length in 3, 4, 5:
+        x, y = observe(prior.sample_variances(250_000, run_length, rng), 0.3, rng)
+        on_a_grid = error(x, y, prior, 0.3, method="adaptive")
+        with monkeypatch.context() as patch:
+            patch.setattr(adaptive, "BLEND_SAMPLES", 10**6)
+            assert on_a_grid < 1.001 * error(x, y, prior, 0.3, method="adaptive")
+
+
 def test_outliers_are_kept_and_do_no_harm():
     prior, rng = it.Laplace(), np.random.default_rng(0)
     x, y = observe(prior.sample_variances(50_000, 50, rng), 1, rng)
@@ -82,7 +92,12 @@ def test_steins_slope_counts_a_samples_mirror_images(shape):
     y = 0.8 * rng.standard_normal(shape)
     y[0], y[-1] = 4, -4  # so that the borders count
     candidates = adaptive._windows((y**2).astype(np.float32), states, np.full(y.ndim, 2))
-    for size, (shrinkage, slope) in zip([1, 3, 5], candidates, strict=True):
+    for size, candidate in zip([1, 3, 5], candidates, strict=True):
+        shrinkage, slopes = candidate((slice(None),) * y.ndim)
+        rows = np.array([0, 1, 7, len(y) - 2, len(y) - 1])
+        on_grid = candidate((rows, *[slice(None)] * (y.ndim - 1)))
+        assert_allclose(on_grid, [shrinkage[rows], slopes[rows]], rtol=1e-6)
+        slope = np.mean(slopes * y**2)
         spreads = 1 + states.variances
         energy = ndimage.convolve(y**2, np.ones((size,) * y.ndim))
 
@@ -121,6 +136,11 @@ def test_tiles_meet_without_a_seam(monkeypatch, shape):
     assert 0 < change[middle - 4 : middle + 4].mean() < 3 * change.mean() < 0.03
 
 
+def smoothed(likelihood, weights, axis, rate, steps):
+    folding = chain.Folding(likelihood.shape[1:], axis - 1, steps)
+    return folding.unfold(chain.smooth(folding.fold(likelihood), weights, rate, folding))
+
+
 @pytest.mark.parametrize("axis", [1, 2])
 def test_the_chain_against_a_sum_over_all_paths(axis):
     weights, rate = np.array([0.5, 0.3, 0.2]), 0.2
@@ -131,15 +151,13 @@ def test_the_chain_against_a_sum_over_all_paths(axis):
     for path in itertools.product(range(3), repeat=steps.size):
         prior = weights[path[0]] * move[path[:-1], path[1:]].prod()
         expected[path, steps] += prior * lines[path, steps].prod(axis=0)
-    found = np.moveaxis(chain.smooth(likelihood, weights, axis, rate), axis, 1)
+    found = np.moveaxis(smoothed(likelihood, weights, axis, rate, 6), axis, 1)
     found = found * weights[:, None, None]
     assert_allclose(found / found.sum(axis=0), expected / expected.sum(axis=0), rtol=1e-12)
 
 
-def test_a_folded_chain_carries_its_belief_between_segments(monkeypatch):
+def test_a_folded_chain_carries_its_belief_between_segments():
     weights, rng = np.array([0.5, 0.3, 0.2]), np.random.default_rng(0)
     likelihood = rng.uniform(0.01, 1, (3, 1001))
-    folded = chain.smooth(likelihood, weights, 1, 0.02)
-    monkeypatch.setattr(chain, "SEGMENT", 2000)
-    whole = chain.smooth(likelihood, weights, 1, 0.02)
+    folded, whole = (smoothed(likelihood, weights, 1, 0.02, steps) for steps in (300, 2000))
     assert_allclose(folded / folded.sum(axis=0), whole / whole.sum(axis=0), atol=1e-3)

@@ -1,35 +1,43 @@
 """The adaptive estimator: blend many Bayes gains by Stein's unbiased estimate of the distortion.
 
-The candidates are windows of every size and Markov chains along the axes. Each gives every
-sample's shrinkage 1 − g, and the mean of y ∂g/∂y, which Stein's estimate needs.
+The candidates are windows of every size and Markov chains along the axes. The blend is learnt on a
+grid of the samples, and only the windows that it gives weight to are then computed everywhere.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._numerics.cells import Cells
 from .._numerics.simplex import minimise_quadratic
-from .._numerics.softmax import softmax
-from .._numerics.tiles import box_sum, map_tiles, with_halo, without_halo
+from .._numerics.tiles import map_tiles
 from ..checks import Floats, result_dtype
 from ..priors import FiniteMixture
-from .chain import learn_rate, smooth
+from .chain import comb, learn_rate
 from .model import WindowModel
 from .tables import tabulated
 from .windows import Axes, resolve_window
 
-CHAIN_STATES = 16  # a chain's time grows with them, and its gain from more is slight
-WINDOW_STATES = 96  # a long window can tell close variances apart, and they cost it little
+CHAIN_STATES = 8  # a chain's time grows with them; twice as many gain 0.1% on average
+LOW_RATE, LASTING_STATES = 0.01, 11  # runs this long can tell closer variances apart
+WINDOW_STATES = 48  # so can a long window, and they cost it little
+QUANTILES = (np.arange(8) + 0.5) / 8  # of the prior within a cell, whose mean is the cell's state
 LEARNING_SAMPLES = 2**18  # each tile of this size learns its own rates and blend
-WIDEST_CANDIDATE = 5000  # samples in a window; wider ones need a wider halo, and add little
+BLEND_SAMPLES = 40_000  # about this many of them; 5,000 would add up to 2% at low SNR
+GOLDEN = 0.618  # in the spacing of those, so that it cannot keep step with a period of the data
+LEAST_WEIGHT = 0.02  # a candidate with less is not worth computing
+REACHES = {1: 2048, 2: 32, 3: 8, 4: 4, 5: 2, 6: 2}  # of the widest window, by its number of axes
 CELLS_PER_OCTAVE = 64  # of a window's energy; the posterior is computed once for each
-DEPTH = 30  # e-folds below the likeliest state: deeper, float32 products would be subnormal
+LARGEST_LOG_SPREAD = 14  # of a state: a larger v/σ² leaves a gain of 1, as far as float32 can tell
+OUTLIER = 30  # times the widest state's variance, an energy that no state explains
 
-Candidate = tuple[Floats, float]
+Grid: TypeAlias = tuple[slice | NDArray[np.intp], ...]  # an array for one axis at most
+Candidate: TypeAlias = Callable[[Grid], Floats]
+"""At the samples of a grid: the shrinkage 1 − g and, for Stein's estimate, 2 ∂g/∂(y²)."""
 
 
 def adaptive(
@@ -40,18 +48,20 @@ def adaptive(
 ) -> Floats:
     """`formula(shrinkage, samples)` on each tile, where the shrinkage is one minus the gain."""
     spanned = np.greater(resolve_window(y.shape, 3, axes) or [1], 1)
-    reach = 2 ** int(np.log2(WIDEST_CANDIDATE) / max(spanned.sum(), 1) - 1) * spanned
-    top = min(max(model.log_spread_exceeded(1e-6), 1e-6), 14)
-    coarse, fine = _states(model, top, CHAIN_STATES), _states(model, top, WINDOW_STATES)
-    limit = 30 * np.exp(top)
+    reach = np.multiply(REACHES.get(spanned.sum(), 0), spanned)
+    top = min(max(model.log_spread_exceeded(1e-6), 1e-6), LARGEST_LOG_SPREAD)
+    states, limit = partial(_states, model, top), OUTLIER * np.exp(top)
 
     def of_tile(samples: NDArray[Any]) -> Floats:
         with np.errstate(over="ignore"):
             energy = np.divide(samples, model.sigma, dtype=float) ** 2
         capped = energy.clip(0, limit).astype(np.float32)
-        candidates = [*_windows(capped, fine, reach), *_chains(capped, coarse, spanned)]
+        candidates = [
+            *_windows(capped, states(WINDOW_STATES), reach),
+            *_chains(capped, states, spanned),
+        ]
         shrinkage = _blend(candidates, capped)
-        # No state explains an outlier, and it needs no neighbours to show that it is signal.
+        # An outlier needs no neighbours to show that it is signal.
         if (outlier := energy > limit).any():
             shrinkage[outlier] = 1 / (1 + tabulated("posterior_mean", model).ratio(energy[outlier]))
         return formula(shrinkage, samples)
@@ -61,63 +71,87 @@ def adaptive(
     )
 
 
+@lru_cache(maxsize=32)
 def _states(model: WindowModel, top: float, count: int) -> FiniteMixture:
     """The law of v/σ² in cells of log(1 + v/σ²) up to `top`, which are finest near zero."""
     transform, noise = model.transform, model.sigma**2
-    edges = noise * np.expm1(top * (np.arange(1, count) / (count - 1)) ** 1.5)
+    edges = noise * np.expm1(top * (np.arange(1, count) / count) ** 2)
     above = np.r_[1, transform.sf(edges), 0]
     weights = -np.diff(above)
-    ratios = (transform.isf((above[:-1] + above[1:]) / 2) / noise).clip(max=np.exp(top + 1))
+    inside = above[1:, None] + weights[:, None] * QUANTILES
+    ratios = (transform.isf(inside) / noise).clip(max=np.exp(top + 1)).mean(axis=1)
     return FiniteMixture(ratios, weights * (weights > 1e-9))
 
 
 def _windows(energy: Floats, states: FiniteMixture, reach: NDArray[np.int_]) -> Iterator[Candidate]:
-    """Windows of 1, 3, 5, 9, 17, ... samples along each axis."""
+    """Windows of 1, 3, 5, 9, 17, ... samples along each axis, as differences of running sums."""
     reach = np.minimum(reach, np.subtract(energy.shape, 1))
-    padded = with_halo(energy, tuple(slice(0, n) for n in energy.shape), reach.tolist())
+    sums = np.pad(energy, [(r + 1, r) if r else (0, 0) for r in reach], "symmetric").astype(float)
+    for axis in np.flatnonzero(reach):
+        sums.cumsum(axis, out=sums)
+
+    def window(halves: list[int], grid: Grid) -> Floats:
+        total = sums
+        for axis, (n, r, h, cut) in enumerate(zip(energy.shape, reach, halves, grid, strict=True)):
+            lines = total.swapaxes(0, axis)
+            lines = lines[r + h + 1 :][:n][cut] - lines[r - h :][:n][cut] if r else lines[cut]
+            total = lines.swapaxes(0, axis)
+        moments = _posterior_moments(total, states, math.prod(2 * h + 1 for h in halves))
+        for axis, (n, h, cut) in enumerate(zip(energy.shape, halves, grid, strict=True)):
+            slope, places = moments[1].swapaxes(0, axis), np.arange(n)[cut]
+            # Near a border, a sample meets its own mirror image.
+            slope[: places.searchsorted((h + 1) // 2)] *= 2
+            slope[places.searchsorted(n - (h + 1) // 2) :] *= 2
+        return moments
+
     for half in [0, *2 ** np.arange(int(reach.max()).bit_length())]:
-        halves = reach.clip(max=half)
-        window = (2 * halves + 1).tolist()
-        count = math.prod(window)
-        total = box_sum(without_halo(padded, reach - halves), window).clip(count / 64, np.inf)
-        cells = Cells(total.min(), total.max(), CELLS_PER_OCTAVE, np.float32)
-        cell, edges = cells.index(total), cells.edges().astype(float)
-        posterior = WindowModel(states, 1.0, count).posterior((edges[:-1] + edges[1:]) / 2)
-        slope = posterior.gain_variance.astype(np.float32).take(cell) * energy
-        for axis, h in enumerate(halves):  # near a border, a sample meets its own mirror image
-            slope.swapaxes(0, axis)[: (h + 1) // 2] *= 2
-            slope.swapaxes(0, axis)[::-1][: (h + 1) // 2] *= 2
-        yield posterior.shrinkage.astype(np.float32).take(cell), float(slope.mean())
+        yield partial(window, reach.clip(max=half).tolist())
+
+
+def _posterior_moments(energy: Floats, states: FiniteMixture, count: int) -> Floats:
+    """The mean and variance of the shrinkage, given the energy of `count` samples."""
+    least = count / 64  # below this, the posterior hardly changes
+    low, high = (math.frexp(max(end, least))[1] for end in (energy.min(), energy.max()))
+    cells, table = _table(states, count, low - 1, high)
+    return table.take(cells.index(energy), axis=0, mode="clip").transpose(-1, *range(energy.ndim))
+
+
+@lru_cache(maxsize=256)
+def _table(states: FiniteMixture, count: int, low: int, high: int) -> tuple[Cells, Floats]:
+    """It spans whole octaves, so that tiles can share it."""
+    cells = Cells(2.0**low, 2.0**high, CELLS_PER_OCTAVE)
+    edges = cells.edges()
+    posterior = WindowModel(states, 1.0, count).posterior((edges[:-1] + edges[1:]) / 2)
+    return cells, np.stack([posterior.shrinkage, posterior.gain_variance], axis=1, dtype=np.float32)
 
 
 def _chains(
-    energy: Floats, states: FiniteMixture, spanned: NDArray[np.bool_]
+    energy: Floats, states: Callable[[int], FiniteMixture], spanned: NDArray[np.bool_]
 ) -> Iterator[Candidate]:
-    """Smooth along one axis after another, which is exact inference on a comb-shaped tree."""
-    shrinkages = (1 / (1 + states.variances)).astype(np.float32)
-    weights = states.weights.astype(np.float32)
-    log_likelihood = np.multiply.outer(-shrinkages / 2, energy)
-    log_likelihood += np.log(shrinkages).reshape(-1, *[1] * energy.ndim) / 2
-    likelihood = softmax(log_likelihood, axis=0, depth=DEPTH)[0]
-    rates = {a: learn_rate(likelihood, weights, a) for a, on in enumerate(spanned, 1) if on}
-    order = [axis for axis, rate in rates.items() if rate < 1]
+    """Chains along the axes on which variances persist."""
+    few = states(CHAIN_STATES)
+    rates = {axis: learn_rate(energy, few, axis) for axis, on in enumerate(spanned) if on}
+    order = tuple(axis for axis, rate in rates.items() if rate < 1)
     # Each axis takes a turn at being the comb's spine; in a volume, two turns gain as much.
-    for axes in {tuple(order), tuple(order[::-1])} - {()}:
-        belief = smooth(likelihood, weights, axes[0], rates[axes[0]])
-        for axis in axes[1:]:
-            belief /= belief.max(axis=0)
-            belief.clip(math.exp(-DEPTH), 1, out=belief)
-            belief = smooth(belief, weights, axis, rates[axis])
-        powers = np.array([weights, weights * shrinkages, weights * shrinkages**2])
-        total, first, second = np.tensordot(powers, belief, 1)
-        yield first / total, float(np.mean((second / total - (first / total) ** 2) * energy))
+    for axes in {order, order[::-1]} - {()}:
+        lasting = min(rates.values()) < LOW_RATE
+        chosen = states(LASTING_STATES) if lasting else few
+        moments = comb(energy, chosen, {axis: rates[axis] for axis in axes})
+        yield partial(lambda moments, grid: moments[:, *grid], moments)
 
 
 def _blend(candidates: list[Candidate], energy: Floats) -> Floats:
     """The convex blend h that minimises Stein's estimate, the mean of h²y² − 2h + 2y ∂g/∂y."""
-    shrinkages = np.array([shrinkage.ravel() for shrinkage, _ in candidates])
-    residuals = np.multiply(shrinkages, np.sqrt(energy).ravel(), dtype=float)
-    gram = residuals @ residuals.T / energy.size
-    linear = shrinkages.mean(axis=1) - np.array([slope for _, slope in candidates])
-    blended = minimise_quadratic(gram, linear).astype(np.float32) @ shrinkages
-    return blended.reshape(energy.shape).clip(max=1).astype(float)
+    everywhere, axis = (slice(None),) * energy.ndim, int(np.argmax(energy.shape))
+    spacing = max(energy.size // BLEND_SAMPLES + GOLDEN, 1)
+    places = np.arange(0, energy.shape[axis] - 0.5, spacing).astype(np.intp)
+    grid: Grid = (*everywhere[:axis], places, *everywhere[axis + 1 :])
+    sample, found = energy[grid].ravel(), [candidate(grid) for candidate in candidates]
+    shrinkages = np.array([moments[0].ravel() for moments in found])
+    residuals = np.multiply(shrinkages, np.sqrt(sample), dtype=float)
+    linear = shrinkages.sum(axis=1) - [moments[1].ravel() @ sample for moments in found]
+    weights = minimise_quadratic(residuals @ residuals.T / sample.size, linear / sample.size)
+    chosen = np.flatnonzero(weights >= LEAST_WEIGHT)
+    shares = (weights / weights[chosen].sum()).astype(np.float32)
+    blended = sum(shares[i] * candidates[i](everywhere)[0] for i in chosen)
+    return np.clip(blended, 0, 1, dtype=float)
