@@ -168,6 +168,11 @@ CASES = {
         with_errors,
         ((10**3,), (10**5,), (10**6,)),
     ),
+    "posterior_mean, with a sigma for each sample": Case(
+        lambda data: it.estimate_signal(data.y, PRIOR, sigma=data.sigma),
+        make=with_errors,
+        shapes=((10**3,), (10**5,), (10**6,)),
+    ),
     "fit_prior, generalized Gaussian": Case(
         partial(it.fit_prior, family=it.GeneralizedGaussian, sigma=SIGMA),
         "gennorm.fit",

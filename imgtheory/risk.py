@@ -46,7 +46,7 @@ def distortion(prior: Prior, *, sigma: float = 1.0, method: str = "point_to_poin
         energy = np.exp(log_energy)
         posterior = model.posterior(energy)
         miss = posterior.shrinkage - 1 / (1 + rule.ratio(energy))
-        error = posterior.gain + energy * (posterior.gain_variance + miss**2)
+        error = posterior.error + energy * miss**2
         return error, np.exp(posterior.evidence + log_energy / 2) / np.sqrt(2 * np.pi)
 
     # Either the density has died out by the top, or the error has settled to a constant.

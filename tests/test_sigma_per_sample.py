@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import imgtheory as it
 
@@ -35,6 +35,35 @@ def test_a_sigma_for_each_row_is_each_row_alone(function, prior):
     assert found.dtype == np.float32
     for row, own, (level,) in zip(found, y, sigma, strict=True):
         assert_allclose(row, function(own, prior, sigma=level), rtol=1e-5, atol=1e-9)
+
+
+def test_many_samples_against_the_laplace_posterior_in_closed_form():
+    """Enough to be interpolated. Given its sign, x follows a Gaussian that is cut off at zero."""
+    prior, rng = it.Laplace(), np.random.default_rng(0)
+    sigma = 10 ** rng.uniform(-4, 1, 40_000)
+    y = prior.sample(sigma.size, rng=rng) + sigma * rng.standard_normal(sigma.size)
+    y[:50] = sigma[:50] * np.geomspace(3, 1e3, 50)
+    centres = np.array([y, -y]) / sigma - np.sqrt(2) * sigma
+    shares = special.softmax(np.log(special.erfcx(-centres.clip(max=30) / np.sqrt(2))), axis=0)
+    means = centres + np.exp(stats.norm.logpdf(centres) - special.log_ndtr(centres))
+    spreads = 1 - means * (means - centres)
+    variance = (shares * spreads).sum(axis=0) + shares.prod(axis=0) * means.sum(axis=0) ** 2
+    mean = shares[0] * means[0] - shares[1] * means[1]
+    assert_allclose(it.estimate_signal(y, prior, sigma=sigma), sigma * mean, rtol=1e-6)
+    assert_allclose(it.posterior_std(y, prior, sigma=sigma), sigma * np.sqrt(variance), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [it.StudentT(0.5), it.GeneralizedGaussian(1.99), it.FiniteMixture([0], [1])],
+    ids=repr,
+)
+def test_a_sample_gets_the_same_answer_alone_and_among_many(prior):
+    _, y, sigma = observe(prior, 20_000, 0)
+    y[:20], sigma[10:30] = 1e6 * sigma[:20], np.geomspace(1e-6, 1e6, 20)
+    for function in it.estimate_signal, it.posterior_std:
+        alone = function(y[:200], prior, sigma=sigma[:200])
+        assert_allclose(function(y, prior, sigma=sigma)[:200], alone, rtol=1e-6)
 
 
 def test_the_wiener_filter_keeps_exact_samples():

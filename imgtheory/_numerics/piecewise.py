@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import PPoly
 
 from ..checks import Floats
+from .tiles import map_tiles
 
 Function: TypeAlias = Callable[[Floats], Floats]
 
 LEAST, MOST = np.exp(-600), np.exp(600)  # a positive range that leaves room for some arithmetic
 NOISY_PANELS = 200  # only noise keeps so many panels unsettled at once
 MOST_PANELS = 20_000
+POLYNOMIALS_AT_ONCE = 2**12  # points whose terms all fit in the cache
+LEAST_SAVING = 2  # points for each node, below which a panel in two variables is not tried
 
 
 class Piecewise:
@@ -89,6 +92,39 @@ def interpolate(
     powers = to_powers @ np.hstack(kept_series)[:, order]
     powers /= np.diff(edges).clip(min=1e-18) ** np.arange(terms)[:, None]
     return Piecewise(PPoly(powers[::-1], edges))
+
+
+def interpolate_at(
+    function: Callable[[Floats, Floats], Floats], x: Floats, y: Floats, atol: float, terms: int = 14
+) -> Floats:
+    """`interpolate` in two variables, only where there are points, and evaluated at them.
+
+    A panel with too few points to repay its polynomial gets the function itself.
+    """
+    if x.size < LEAST_SAVING * terms**2:
+        return function(x, y) if x.size else x
+    nodes, to_series, _ = _chebyshev_rule(terms)
+    points = np.array([x, y])
+    lows, highs = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
+    middles, halves = (lows + highs) / 2, ((highs - lows) / 2).clip(min=LEAST)
+    grid = np.meshgrid(*middles + halves * nodes, indexing="ij")
+    values = function(grid[0].ravel(), grid[1].ravel()).reshape(terms, terms)
+    with np.errstate(invalid="ignore"):
+        series = to_series @ values @ to_series.T
+    errors = np.array([np.abs(series[-2:]).sum(), np.abs(series[:, -2:]).sum()])
+
+    def polynomial(*scaled: Floats) -> Floats:
+        across, along = (chebyshev.chebvander(part, terms - 1).T for part in scaled)
+        return np.einsum("in,in->n", series.T @ across, along)
+
+    if errors.max() < atol:
+        return map_tiles(polynomial, *(points - middles) / halves, samples=POLYNOMIALS_AT_ONCE)
+    result, lower = np.empty(x.size), (points < middles)[errors.argmax()]
+    if not (lower.any() and np.isfinite(values).all()):  # halving would not help
+        return function(x, y)
+    for half in lower, ~lower:
+        result[half] = interpolate_at(function, x[half], y[half], atol, terms)
+    return result
 
 
 def doubling_edges(centre: float, step: float, low: float, high: float) -> Floats:

@@ -16,6 +16,9 @@ Kernel: TypeAlias = Callable[[Floats, Floats], Floats]
 NODE_COUNT = 511  # more would need fewer zooms, but make each slower
 MOST_ZOOMS = 10
 NEGLIGIBLE = 1e-18  # a node's share of an integral
+AGREEMENT = 1e-8  # with the rule of half the size, which shows that a peak is resolved
+FEWEST_HELD = 30  # nodes under a peak; with fewer, the two rules may agree by luck
+WIDEST_ZOOM = 0.8  # of the range; a wider one would gain nothing
 
 
 def _fejer_rule(count: int) -> tuple[Floats, Floats]:
@@ -57,17 +60,14 @@ class Quadrature:
         rows, current = np.arange(statistic.size), weights
         start, span = np.zeros((rows.size, 1)), np.ones((rows.size, 1))
         for _ in range(MOST_ZOOMS):
-            held = current > NEGLIGIBLE
-            first = held.argmax(axis=1, keepdims=True)
-            last = NODE_COUNT + 1 - held[:, ::-1].argmax(axis=1, keepdims=True)
-            share = BOUNDS[last] - BOUNDS[first]
-            unresolved = np.abs(current[:, 1::2] @ COARSE_OVER_FINE - 1) > 1e-8
-            few_nodes = held.sum(axis=1) < 30  # where the two rules may agree by luck
-            zoom = (unresolved | few_nodes) & (share[:, 0] < 0.8)
-            if not zoom.any():
+            zoom, low, high = _where_to_zoom(current)
+            if not zoom.size:
                 break
-            start, span = (start + span * BOUNDS[first])[zoom], (span * share)[zoom]
-            rows = rows[zoom]
+            start, span, rows = (
+                start[zoom] + span[zoom] * low,
+                span[zoom] * (high - low),
+                rows[zoom],
+            )
             points[rows], log_weights = self._rule(start, span)
             log_terms = log_weights + kernel(points[rows], statistic[rows, None])
             current, log_total[rows] = softmax(log_terms)
@@ -77,6 +77,17 @@ class Quadrature:
     def _rule(self, start: Floats, span: Floats) -> tuple[Floats, Floats]:
         points, stretch = self.grid(start + span * NODES)
         return points, self._log_density(points) + np.log(WEIGHTS * span * stretch)
+
+
+def _where_to_zoom(weights: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
+    """The rows whose peak is unresolved, and the fractions of their range between which it lies."""
+    held = weights > NEGLIGIBLE
+    disagree = np.abs(weights[:, 1::2] @ COARSE_OVER_FINE - 1) > AGREEMENT
+    rows = np.flatnonzero(disagree | (np.count_nonzero(held, axis=1) < FEWEST_HELD))
+    low = BOUNDS[held[rows].argmax(axis=1)]
+    high = BOUNDS[NODE_COUNT + 1 - held[rows, ::-1].argmax(axis=1)]
+    narrow = high - low < WIDEST_ZOOM
+    return rows[narrow], low[narrow, None], high[narrow, None]
 
 
 def condense(points: Floats, weights: Floats, group: NDArray[np.intp]) -> tuple[Floats, Floats]:

@@ -1,27 +1,25 @@
 """The paper's two steps: estimate each sample's variance, then apply the Wiener filter."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._numerics.piecewise import MOST
 from .._numerics.tiles import CACHED_SAMPLES, map_tiles
 from ..checks import Floats, broadcastable, checked_sigma, finite_array, result_dtype
 from ..priors import Prior
 from ..priors.checker import require_prior
 from .adaptive import adaptive
 from .cumulative import local_global
-from .model import Posterior, WindowModel
+from .model import WindowModel
+from .per_sample import map_posteriors
 from .rules import RULES, Rule
 from .tables import tabulated
 from .windows import Axes, Size, Window, map_energy, resolve_window
 
 METHODS = (*RULES, "local_global", "adaptive")
 DEFAULT_SIZES = {name: rule.size for name, rule in RULES.items() if rule.size} | {"local_global": 5}
-POSTERIORS_AT_ONCE = 512  # each has up to hundreds of nodes, which must all fit in the cache
 
 
 def estimate_signal(
@@ -43,8 +41,7 @@ def estimate_signal(
         The law of x. `fit_prior` learns one from y.
     sigma : float or array_like
         The standard deviation of the noise, in the units of y. An array gives each sample its
-        own, and broadcasts to the shape of y. It needs ``"posterior_mean"`` with no window, and
-        is far quicker with a `FiniteMixture` than with other priors.
+        own, and broadcasts to the shape of y. It needs ``"posterior_mean"`` with no window.
     method : str
         ``"wiener"`` (5), ``"map_shrinkage"`` (15) and ``"point_to_point"`` (11) see one sample
         at a time. ``"local_ml"`` (18), ``"local_map"`` (19), ``"local_global"`` (22) and
@@ -65,8 +62,10 @@ def estimate_signal(
 
     Notes
     -----
-    Gains are tabulated, within 1e-6 of the direct formulas. From 32,768 samples up,
-    ``"local_global"`` ranks by a histogram, in which energies within 0.05% of each other may tie.
+    Gains are interpolated, within 1e-6 of the direct formulas. With an array for `sigma` they are
+    interpolated in it too, so the time grows with the number of decades that it spans.
+    From 32,768 samples up, ``"local_global"`` ranks by a histogram, in which energies within 0.05%
+    of each other may tie.
     It refuses a prior with point masses at a `sigma` where it could do worse than no filter.
 
     Examples
@@ -77,12 +76,11 @@ def estimate_signal(
     >>> it.estimate_signal([2.0, 2.0], it.Laplace(), sigma=[0.1, 3.0]).round(2)
     array([1.99, 0.18])
     """
-    data, window = _prepare(y, prior, method, size, axes)
-    sigma = checked_sigma(sigma, data.shape, or_zero=True)
+    data, sigma, window = _checked(y, prior, sigma, method, size, axes, noiseless=True)
     if not isinstance(sigma, float):
-        estimate = _map_posterior(lambda p, y, _: p.gain * y, data, prior, sigma, method, window)
-        np.copyto(estimate, data, where=sigma == 0)
-        return estimate
+        return map_posteriors(
+            lambda p: p.ratio, lambda r, y, _: y / (1 + 1 / r), data, prior, sigma
+        )
     if sigma == 0:
         return data.astype(result_dtype(data))
     model = WindowModel(prior, sigma, math.prod(window))
@@ -114,12 +112,9 @@ def estimate_variance(
     >>> it.estimate_variance(y, it.Laplace(), sigma=1.0, method="local_ml", size=3).round(3)
     array([1.   , 3.667, 6.333])
     """
-    data, window = _prepare(y, prior, method, size, axes)
-    sigma = checked_sigma(sigma, data.shape, or_zero=False)
+    data, sigma, window = _checked(y, prior, sigma, method, size, axes, noiseless=False)
     if not isinstance(sigma, float):
-        return _map_posterior(
-            lambda p, _, s: s**2 * p.gain / p.shrinkage, data, prior, sigma, method, window
-        )
+        return map_posteriors(lambda p: p.ratio, lambda r, _, s: r * s * s, data, prior, sigma)
     model, noise = WindowModel(prior, sigma, math.prod(window)), sigma**2
     if method == "adaptive":
         return adaptive(lambda shrinkage, _: noise * (1 / shrinkage - 1), data, model, axes)
@@ -142,14 +137,9 @@ def posterior_std(
     >>> it.posterior_std([0.0, 2.0, 50.0], it.Laplace(), sigma=1.0).round(3)
     array([0.601, 0.794, 1.   ])
     """
-    data, window = _prepare(y, prior, "posterior_mean", size, axes)
-    sigma = checked_sigma(sigma, data.shape, or_zero=True)
-
-    def exactly(posterior: Posterior, y: Floats, sigma: Floats) -> Floats:
-        return np.hypot(sigma * np.sqrt(posterior.gain), y * np.sqrt(posterior.gain_variance))
-
+    data, sigma, window = _checked(y, prior, sigma, "posterior_mean", size, axes, noiseless=True)
     if not isinstance(sigma, float):
-        return _map_posterior(exactly, data, prior, sigma, "posterior_mean", window)
+        return map_posteriors(lambda p: p.error, lambda e, _, s: s * np.sqrt(e), data, prior, sigma)
     if sigma == 0:
         return np.zeros(data.shape, result_dtype(data))
     rule = tabulated("posterior_mean", WindowModel(prior, sigma, math.prod(window)))
@@ -204,40 +194,16 @@ def _rule(method: str, model: WindowModel, data: NDArray[Any], window: Window) -
     return RULES[method].rule(model) if RULES[method].cheap else tabulated(method, model)
 
 
-def _map_posterior(
-    formula: Callable[[Posterior, Floats, Floats], Floats],
-    data: NDArray[Any],
+def _checked(
+    y: ArrayLike,
     prior: Prior,
-    sigma: Floats,
+    sigma: ArrayLike,
     method: str,
-    window: Window,
-) -> Floats:
-    """`formula(posterior, y, sigma)` where each sample has its own sigma, so no table serves.
-
-    Samples with no noise get 0.
-    """
-    if method != "posterior_mean" or math.prod(window) > 1:
-        raise ValueError(
-            "an array for sigma needs method='posterior_mean' with no window, or wiener_filter; "
-            f"{method!r} with a window of size {math.prod(window)} needs one sigma for all samples"
-        )
-
-    def of_tile(y: NDArray[Any], sigma: Floats) -> Floats:
-        samples, levels = y.ravel().astype(float), sigma.ravel()
-        noisy = levels > 0
-        with np.errstate(over="ignore"):
-            energy = np.square(samples[noisy] / levels[noisy]).clip(max=MOST)
-        posterior = WindowModel(prior, levels[noisy]).posterior(energy)
-        result = np.zeros(y.size)
-        result[noisy] = formula(posterior, samples[noisy], levels[noisy])
-        return result.reshape(y.shape)
-
-    return map_tiles(of_tile, data, sigma, samples=POSTERIORS_AT_ONCE, dtype=result_dtype(data))
-
-
-def _prepare(
-    y: ArrayLike, prior: Prior, method: str, size: Size | None, axes: Axes
-) -> tuple[NDArray[Any], Window]:
+    size: Size | None,
+    axes: Axes,
+    noiseless: bool,
+) -> tuple[NDArray[Any], float | Floats, Window]:
+    """The data, sigma and the window, unless the arguments are wrong or do not go together."""
     require_prior(prior)
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
@@ -253,4 +219,10 @@ def _prepare(
         )
     if size is None and axes is not None and default == 1 and method != "adaptive":
         raise ValueError(f"axes does nothing here, since {method!r} has a window of size 1")
-    return data, window
+    sigma = checked_sigma(sigma, data.shape, or_zero=noiseless)
+    if not isinstance(sigma, float) and (method != "posterior_mean" or math.prod(window) > 1):
+        raise ValueError(
+            "an array for sigma needs method='posterior_mean' with no window, or wiener_filter; "
+            f"{method!r} with a window of size {math.prod(window)} needs one sigma for all samples"
+        )
+    return data, sigma, window

@@ -58,7 +58,7 @@ class WindowModel:
             return log_likelihood(self.ratio(log_v, row[:, 0]), energy[row], self.count)
 
         rows: Any = np.arange(energy.size)
-        return Posterior(self, *self.transform.weigh(kernel, rows))
+        return Posterior(self, energy, *self.transform.weigh(kernel, rows))
 
     def log_spread_exceeded(self, probability: float) -> float:
         """The log(1 + v/σ²) that the prior exceeds with this probability."""
@@ -85,6 +85,7 @@ class Posterior:
     """Weights on log v, one row for each energy, and the log-likelihood of that energy."""
 
     model: WindowModel
+    energy: Floats
     log_v: Floats
     weights: Floats
     evidence: Floats
@@ -98,6 +99,16 @@ class Posterior:
     def shrinkage(self) -> Floats:
         """1 − gain, with all its digits."""
         return np.vecdot(self.weights, self._shrinkages)
+
+    @property
+    def ratio(self) -> Floats:
+        """The v/σ² at which the Wiener filter (6) applies the Bayes gain."""
+        return self.gain / self.shrinkage
+
+    @property
+    def error(self) -> Floats:
+        """Var[x] / σ² = E[g] + Var[g] y²/σ², for a window of one sample."""
+        return self.gain + self.energy * self.gain_variance
 
     @property
     def gain_variance(self) -> Floats:

@@ -46,12 +46,7 @@ def local_ml(model: WindowModel) -> Rule:
 
 def posterior_mean(model: WindowModel) -> Rule:
     """The variance at which the Wiener filter (6) applies the Bayes gain."""
-
-    def ratio(energy: Floats) -> Floats:
-        posterior = model.posterior(energy)
-        return posterior.gain / posterior.shrinkage
-
-    return Rule(ratio)
+    return Rule(lambda energy: model.posterior(energy).ratio)
 
 
 def point_to_point(model: WindowModel) -> Rule:
