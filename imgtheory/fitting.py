@@ -28,6 +28,11 @@ LARGEST_ENERGY = 1e200
 PSEUDO_COUNT = 0.1
 PLAIN_SIGNAL = 25  # an energy that noise alone reaches less than once in a million samples
 WEAKEST = 1e-4  # the least typical amplitude tried, in units of sigma
+# A mixture's grid of log(1 + v/σ²). It is finest near zero, where the gain changes fastest, and
+# starts above zero so that the density has no pole.
+FIRST_SPREADS = np.r_[WEAKEST**2, 0.02 * np.arange(1, 10) ** 1.6]
+EVEN_FROM, EVEN_STEP = 0.85, 0.25
+PLAUSIBLE = 0.3  # of the best variance's likelihood: one that reaches it for no sample is left out
 
 
 class Histogram(NamedTuple):
@@ -130,58 +135,56 @@ def _fit_mixture(family: Any, bins: Histogram) -> Any:
     unit = sigma[counts.cumsum().searchsorted(np.sqrt(counts.sum()))]  # small, but not a freak
     noise, energy = (sigma[:, None] / unit) ** 2, bins.energy[:, None]
     telling = (sigma < 2 * unit) | (bins.energy > PLAIN_SIGNAL)
-    # Steps in log(1 + v/σ²) are finest near zero, where the gain changes fastest.
     top = np.log(max((energy * noise)[telling].max(), 1.5))
-    log_spreads = np.r_[0.02 * np.arange(10) ** 1.6, np.arange(0.85, top + 0.25, 0.25)]
-    log_spreads[0] = WEAKEST**2  # not quite zero, so that the density has no pole
-    ratios = np.expm1(log_spreads)
+    ratios = np.expm1(np.r_[FIRST_SPREADS, np.arange(EVEN_FROM, top + EVEN_STEP, EVEN_STEP)])
     likelihood = softmax(log_likelihood(ratios / noise, energy), depth=200)[0]
     # This leaves out the empty stretch below an outlier.
-    useful = (likelihood > 0.3 * likelihood.max(axis=1, keepdims=True))[telling].any(axis=0)
+    useful = (likelihood > PLAUSIBLE * likelihood.max(axis=1, keepdims=True))[telling].any(axis=0)
     weights = maximise_likelihood(likelihood[:, useful], counts, PSEUDO_COUNT)
     return family(unit**2 * ratios[useful], weights)
 
 
 def _fit_parameters(family: Any, bins: Histogram) -> Any:
-    """Search the shapes, with the best scale found for each."""
-    energy, counts, sigma = _condensed(bins)
-    least = np.min(sigma)
-    amplitudes = WEAKEST, 10 * np.max(bins.sigma / least * np.sqrt(1 + bins.energy))
-
-    @cache
-    def best_scale(*log_shapes: float) -> tuple[float, Any]:
-        shapes = np.exp(log_shapes).clip(*bounds.T).tolist()
-        unit = family(*shapes, 1.0)
-
-        def loss(log_scale: float) -> float:
-            # Scaling the prior up is scaling the noise down, which needs no new table.
-            model = WindowModel(unit, sigma / least * np.exp(-log_scale))
-            return float(np.log1p(ceiling - counts @ model.posterior(energy).evidence))
-
-        # The quadrature gives a rough upper quartile, without the tables that `ppf` would build.
-        log_v, weights, _ = unit.transform.weigh(np.multiply, np.zeros(1))
-        limits = np.log(amplitudes) - np.interp(0.75, weights.cumsum(), log_v.ravel()) / 2
-        found = _converged(minimize_scalar(loss, bounds=limits, options={"xatol": 1e-4}))
-        return np.expm1(found.fun), family(*shapes, float(least * np.exp(found.x)))
-
-    # The log-likelihood if each sample had its own best variance, which no prior exceeds.
-    ceiling = counts @ log_likelihood((energy - 1).clip(min=0), energy)
+    """Search the logarithms of the shapes, with the best scale found for each."""
     bounds = np.reshape(family.shape_bounds, (-1, 2))
     _require_scale_family(family, bounds)
-    logs = np.log(bounds)
+    few_bins, logs = _condensed(bins), np.log(bounds)
+    widest = 10 * np.max(bins.sigma * np.sqrt(1 + bins.energy))
+
+    @cache
+    def fit(*log_shapes: float) -> tuple[float, Any]:
+        shapes = np.exp(log_shapes).clip(*bounds.T).tolist()
+        loss, scale = _best_scale(family(*shapes, 1.0), few_bins, widest)
+        return loss, family(*shapes, scale)
+
+    if len(bounds) == 0:
+        return fit()[1]
     if len(bounds) == 1:
-        search = minimize_scalar(
-            lambda x: best_scale(x)[0], bounds=logs[0], options={"xatol": 1e-3}
-        )
-    elif len(bounds):
-        search = minimize(
-            lambda x: best_scale(*x)[0],
-            logs.mean(axis=1),
-            method="COBYQA",
-            bounds=logs,
-            options={"final_tr_radius": 1e-2},
-        )
-    return best_scale(*np.atleast_1d(_converged(search).x if len(bounds) else []))[1]
+        search = minimize_scalar(lambda x: fit(x)[0], bounds=logs[0], options={"xatol": 1e-3})
+    else:
+        start, options = logs.mean(axis=1), {"final_tr_radius": 1e-2}
+        search = minimize(lambda x: fit(*x)[0], start, (), "COBYQA", bounds=logs, options=options)
+    return fit(*np.atleast_1d(_converged(search).x))[1]
+
+
+def _best_scale(unit: Prior, bins: Histogram, widest: float) -> tuple[float, float]:
+    """The least loss of log-likelihood, and the scale that gives it, for amplitudes to `widest`."""
+    energy, counts, sigma = bins
+    least = np.min(sigma)
+    # The log-likelihood if each sample had its own best variance, which no prior exceeds.
+    ceiling = counts @ log_likelihood((energy - 1).clip(min=0), energy)
+
+    def log_loss(log_scale: float) -> float:
+        # Scaling the prior up is scaling the noise down, which needs no new table.
+        model = WindowModel(unit, sigma / least * np.exp(-log_scale))
+        return float(np.log1p(ceiling - counts @ model.posterior(energy).evidence))
+
+    # The quadrature gives a rough upper quartile, without the tables that `ppf` would build.
+    log_v, weights, _ = unit.transform.weigh(np.multiply, np.zeros(1))
+    log_amplitude = np.interp(0.75, weights.cumsum(), log_v.ravel()) / 2
+    limits = np.log([WEAKEST, widest / least]) - log_amplitude
+    found = _converged(minimize_scalar(log_loss, bounds=limits, options={"xatol": 1e-4}))
+    return np.expm1(found.fun), float(least * np.exp(found.x))
 
 
 def _require_scale_family(family: Any, bounds: Floats) -> None:

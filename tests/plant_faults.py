@@ -36,9 +36,9 @@ FAULTS = [
     Fault(
         "misprint of (12), in float64",
         "06_local",
-        GAUSSIAN,
-        "return -np.exp(log_v",
-        "return np.exp(log_v",
+        "priors/continuous.py",
+        "self.elasticity(log_v))",
+        "-self.elasticity(log_v))",
     ),
     Fault(
         "misprint of (12), in SymPy",
@@ -64,9 +64,9 @@ FAULTS = [
     Fault(
         "misprint of (20): the variance multiplies",
         "06_local",
-        GAUSSIAN,
-        "log_v - self.shift",
-        "log_v + self.shift",
+        "priors/continuous.py",
+        "slope(log_v - self.shift)",
+        "slope(log_v + self.shift)",
     ),
     Fault(
         "the transform takes std for a variance",

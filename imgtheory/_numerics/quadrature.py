@@ -60,14 +60,15 @@ class Quadrature:
         rows, current = np.arange(statistic.size), weights
         start, span = np.zeros((rows.size, 1)), np.ones((rows.size, 1))
         for _ in range(MOST_ZOOMS):
-            zoom, low, high = _where_to_zoom(current)
-            if not zoom.size:
+            held = current > NEGLIGIBLE
+            disagree = np.abs(current[:, 1::2] @ COARSE_OVER_FINE - 1) > AGREEMENT
+            if not (zoom := disagree | (held.sum(axis=1) < FEWEST_HELD)).any():
                 break
-            start, span, rows = (
-                start[zoom] + span[zoom] * low,
-                span[zoom] * (high - low),
-                rows[zoom],
-            )
+            low = BOUNDS[held.argmax(axis=1, keepdims=True)]
+            share = BOUNDS[NODE_COUNT + 1 - held[:, ::-1].argmax(axis=1, keepdims=True)] - low
+            if not (zoom := zoom & (share[:, 0] < WIDEST_ZOOM)).any():
+                break
+            start, span, rows = (start + span * low)[zoom], (span * share)[zoom], rows[zoom]
             points[rows], log_weights = self._rule(start, span)
             log_terms = log_weights + kernel(points[rows], statistic[rows, None])
             current, log_total[rows] = softmax(log_terms)
@@ -77,17 +78,6 @@ class Quadrature:
     def _rule(self, start: Floats, span: Floats) -> tuple[Floats, Floats]:
         points, stretch = self.grid(start + span * NODES)
         return points, self._log_density(points) + np.log(WEIGHTS * span * stretch)
-
-
-def _where_to_zoom(weights: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """The rows whose peak is unresolved, and the fractions of their range between which it lies."""
-    held = weights > NEGLIGIBLE
-    disagree = np.abs(weights[:, 1::2] @ COARSE_OVER_FINE - 1) > AGREEMENT
-    rows = np.flatnonzero(disagree | (np.count_nonzero(held, axis=1) < FEWEST_HELD))
-    low = BOUNDS[held[rows].argmax(axis=1)]
-    high = BOUNDS[NODE_COUNT + 1 - held[rows, ::-1].argmax(axis=1)]
-    narrow = high - low < WIDEST_ZOOM
-    return rows[narrow], low[narrow, None], high[narrow, None]
 
 
 def condense(points: Floats, weights: Floats, group: NDArray[np.intp]) -> tuple[Floats, Floats]:

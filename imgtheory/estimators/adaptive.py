@@ -33,6 +33,7 @@ LEAST_WEIGHT = 0.02  # a candidate with less is not worth computing
 REACHES = {1: 2048, 2: 32, 3: 8, 4: 4, 5: 2, 6: 2}  # of the widest window, by its number of axes
 CELLS_PER_OCTAVE = 64  # of a window's energy; the posterior is computed once for each
 LARGEST_LOG_SPREAD = 14  # of a state: a larger v/σ² leaves a gain of 1, as far as float32 can tell
+RARE = 1e-6  # the share of the prior above the widest state
 OUTLIER = 30  # times the widest state's variance, an energy that no state explains
 
 Grid: TypeAlias = tuple[slice | NDArray[np.intp], ...]  # an array for one axis at most
@@ -49,7 +50,7 @@ def adaptive(
     """`formula(shrinkage, samples)` on each tile, where the shrinkage is one minus the gain."""
     spanned = np.greater(resolve_window(y.shape, 3, axes) or [1], 1)
     reach = np.multiply(REACHES.get(spanned.sum(), 0), spanned)
-    top = min(max(model.log_spread_exceeded(1e-6), 1e-6), LARGEST_LOG_SPREAD)
+    top = min(max(model.log_spread_exceeded(RARE), 1e-6), LARGEST_LOG_SPREAD)
     states, limit = partial(_states, model, top), OUTLIER * np.exp(top)
 
     def of_tile(samples: NDArray[Any]) -> Floats:

@@ -1,13 +1,11 @@
 """The cumulative estimator (10), and the local-global estimator (22) built on it."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._numerics.cells import Cells
-from .._numerics.lookup import CELLS_PER_OCTAVE, WORTH_A_TABLE
 from .._numerics.piecewise import MOST
 from ..checks import Floats, finite_array, result_dtype
 from ..priors import Prior
@@ -16,11 +14,10 @@ from .model import WindowModel
 from .rules import Rule, wiener_gain
 from .windows import Window, energies
 
-Groups: TypeAlias = tuple[Callable[[Floats], NDArray[np.intp]], NDArray[np.intp]]
-"""Energies that share a rank: a function from each to its group, and the groups' sizes."""
-
 MOST_HARM = 1.12  # times the input's error: half a decibel
-HISTOGRAM = Cells(2.0**-48, 2.0**48, CELLS_PER_OCTAVE)  # of the energy, over its typical size
+SUMMING_ERROR = 1e-13  # by which equal energies may differ, having been summed in another order
+HISTOGRAM_FROM = 2**15  # samples; for millions it is ten times as quick as sorting, with no copy
+HISTOGRAM = Cells(2.0**-48, 2.0**48, per_octave=2048)  # of the energy, over its typical size
 
 
 def cumulative_variance(statistic: ArrayLike, prior: Prior, law: Any = None) -> Floats:
@@ -50,9 +47,7 @@ def cumulative_variance(statistic: ArrayLike, prior: Prior, law: Any = None) -> 
     require_prior(prior)
     values = finite_array(statistic, "statistic")
     if law is None:
-        counts = np.unique(values, return_counts=True)[1]
-        variances: Floats = np.empty(values.shape)
-        variances.put(values.argsort(axis=None), _at_middle_ranks(counts, prior).repeat(counts))
+        variances = _by_rank(values, prior)
     else:
         variances = prior.transform.quantile(law.logcdf(values), law.logsf(values))
     return np.asarray(variances, result_dtype(values))
@@ -61,36 +56,36 @@ def cumulative_variance(statistic: ArrayLike, prior: Prior, law: Any = None) -> 
 def local_global(model: WindowModel, y: NDArray[Any], window: Window) -> Rule:
     """(22): (10) with the energy as the statistic, which the zeros of (20) do not tie."""
     _refuse_harmful_point_masses(model)
-    group, counts = (_tie_exactly if y.size < WORTH_A_TABLE else _tie_in_cells)(model, y, window)
-    held = np.flatnonzero(counts > 0)
-    variances = _at_middle_ranks(counts[held], model.prior)
-    ratios, gains = np.zeros((2, counts.size))
-    with np.errstate(over="ignore"):
-        ratios[held] = (variances / model.sigma / model.sigma).clip(max=MOST)
-    gains[held] = wiener_gain(ratios[held])
-    return Rule(lambda s: ratios.take(group(s)), gain=lambda s: gains.take(group(s)))
 
+    @np.errstate(over="ignore")
+    def ratios(variances: Floats) -> Floats:
+        return (variances / model.sigma / model.sigma).clip(max=MOST)
 
-def _tie_exactly(model: WindowModel, y: NDArray[Any], window: Window) -> Groups:
-    every = np.sort(np.concatenate(list(energies(y, window, model.sigma))))
-    # Equal energies may differ in their last bits, having been summed in another order.
-    firsts = np.flatnonzero(np.r_[True, every[1:] * (1 - 1e-13) > every[:-1]])
-    return lambda s: every[firsts[1:]].searchsorted(s, "right"), np.diff(firsts, append=every.size)
-
-
-def _tie_in_cells(model: WindowModel, y: NDArray[Any], window: Window) -> Groups:
-    """A histogram needs no sorting, and no copy of the data."""
+    if y.size < HISTOGRAM_FROM:  # so it is one tile, and the rule sees all its energies at once
+        return Rule(lambda energy: ratios(_by_rank(energy, model.prior, SUMMING_ERROR)))
     # Rounding can split equal energies that lie on a cell's edge. The π keeps round ones off it.
     unit = np.pi * np.hypot(1, np.sqrt(model.transform.ppf(0.5)) / model.sigma)
 
-    def group(energy: Floats) -> NDArray[np.intp]:
-        cell = HISTOGRAM.index(energy * unit**-2)
-        return cell.clip(0, HISTOGRAM.count - 1, out=cell)
+    def cell(energy: Floats) -> NDArray[np.intp]:
+        cells = HISTOGRAM.index(energy * unit**-2)
+        return cells.clip(0, HISTOGRAM.count - 1, out=cells)
 
     counts = np.zeros(HISTOGRAM.count, np.intp)
     for energy in energies(y, window, model.sigma):
-        np.add.at(counts, group(energy), 1)
-    return group, counts
+        np.add.at(counts, cell(energy), 1)
+    held, (ratio, gain) = np.flatnonzero(counts > 0), np.zeros((2, counts.size))
+    ratio[held] = ratios(_at_middle_ranks(counts[held], model.prior))
+    gain[held] = wiener_gain(ratio[held])
+    return Rule(lambda s: ratio.take(cell(s)), gain=lambda s: gain.take(cell(s)))
+
+
+def _by_rank(values: NDArray[Any], prior: Prior, slack: float = 0) -> Floats:
+    """(10) by sorting. Positive values that differ by less than the share `slack` are tied."""
+    ordered = np.sort(values, axis=None)
+    firsts = np.flatnonzero(np.r_[True, ordered[1:] * (1 - slack) > ordered[:-1]])
+    counts, variances = np.diff(firsts, append=values.size), np.empty(values.shape)
+    variances.put(values.argsort(axis=None), _at_middle_ranks(counts, prior).repeat(counts))
+    return variances
 
 
 def _refuse_harmful_point_masses(model: WindowModel) -> None:

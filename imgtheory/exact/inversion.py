@@ -39,7 +39,7 @@ class InvertedTransform:
         previous = mpmath.inf
         for order in (n for n in _ORDERS if 2 * self.dps <= n <= max(512, 6 * self.dps) or n == 32):
             # The density's own mpmath calls read the global precision; workdps always restores it.
-            with in_turn, mpmath.workdps(math.ceil(2.2 * order) + self.dps):
+            with in_turn(), mpmath.workdps(math.ceil(2.2 * order) + self.dps):
                 spacing = 2 * mpmath.ln2 * mpmath.convert(v)  # log(2) / t, at t = 1 / (2 v)
                 image = [_image(self.density, k * spacing) for k in range(1, 2 * order + 1)]
                 original = spacing * mpmath.fdot(_weights(order), image) / math.factorial(order)
@@ -112,7 +112,7 @@ def _weights(order: int) -> list[int]:
 
 def _require_complete_monotonicity(density: Density) -> None:
     """A mixture's differences in x**2 alternate in sign. Look for one that does not."""
-    with in_turn, mpmath.workdps(120):
+    with in_turn(), mpmath.workdps(120):
         for spacing in (mpf(4) ** n for n in range(-50, 51)):
             values = [_image(density, k * spacing) for k in range(1, 33)]
             largest = max(map(abs, values))

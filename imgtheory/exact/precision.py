@@ -3,7 +3,8 @@
 import math
 import numbers
 import threading
-from contextlib import ContextDecorator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -16,21 +17,14 @@ Number: TypeAlias = int | float | str | Fraction | Decimal | mpf
 
 MAX_DPS = 500
 MAX_EXPONENT = 10_000
+_LOCK = threading.RLock()
 
 
-class _InTurn(ContextDecorator):
+@contextmanager
+def in_turn() -> Iterator[None]:
     """mpmath's precisions and tables are shared by all threads, so calculations take turns."""
-
-    _lock = threading.RLock()
-
-    def __enter__(self) -> None:
-        self._lock.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
-
-
-in_turn = _InTurn()
+    with _LOCK:
+        yield
 
 
 class Estimate(NamedTuple):

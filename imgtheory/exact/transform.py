@@ -101,7 +101,7 @@ class GaussianTransform:
             return mpf(int((v >= 1) == (which == _CDF)))
         return rounded(self._at(which, Fraction(v)), self.dps)
 
-    @in_turn
+    @in_turn()
     def _at(self, which: int, v: Fraction) -> mpf:
         alpha, bits = self.shape / 2, _bits(self.dps)
         depth_bits = context(64).mag(series.depth(alpha, _log_u(alpha, v, 64)))
@@ -113,7 +113,7 @@ class GaussianTransform:
         log_u = _log_u(alpha, v, bits + _POINT_BITS + max(depth_bits, 0))
         return _vouched(alpha, log_u, bits, which)
 
-    @in_turn
+    @in_turn()
     def _quantile(self, p: Fraction) -> mpf:
         if not 0 <= p <= 1:
             raise ValueError("probability must lie between 0 and 1")

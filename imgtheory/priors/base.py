@@ -89,7 +89,7 @@ class Prior:
 
         def of_tile(x: Floats) -> Floats:
             pole = (x == 0) & (self.transform.order_at_zero < 0.5 + 1e-9)
-            return np.where(pole, np.inf, self._given_x(x)[2].reshape(x.shape))
+            return np.where(pole, np.inf, mixture(self, x)[2].reshape(x.shape))
 
         return elementwise(of_tile, x, QUADRATURES_AT_ONCE)
 
@@ -99,10 +99,10 @@ class Prior:
         def of_tile(x: Floats) -> Floats:
             # Near 0 the mean hangs on variances too rare to have nodes, so it needs an integral
             # of its own. Far out that ratio of integrals loses its digits, and the nodes serve.
-            log_v, weights, evidence = self._given_x(x)
+            log_v, weights, evidence = mixture(self, x)
             mean = np.vecdot(np.where(weights > 1e-300, weights, 0), np.exp(-log_v.clip(-700)))
             near = evidence > -1e4
-            log_mean = self._given_x(x.ravel()[near], power=-1)[2] - evidence[near]
+            log_mean = mixture(self, x.ravel()[near], power=-1)[2] - evidence[near]
             mean[near] = np.exp(log_mean.clip(max=700))
             return x * mean.reshape(x.shape)
 
@@ -137,16 +137,17 @@ class Prior:
         rng = np.random.default_rng(rng)
         return np.sqrt(self.sample_variances(size, run_length, rng)) * rng.standard_normal(size)
 
-    def _given_x(self, x: Floats, power: int = 0) -> tuple[Floats, Floats, Floats]:
-        """The mixture (3) by `Transform.weigh`, with a factor v^power."""
 
-        @np.errstate(over="ignore")
-        def log_gaussian(log_v: Floats, log_square: Floats) -> Floats:
-            log_v = log_v.clip(min=-1e4)  # a variance of zero
-            return (power - 0.5) * log_v - 0.5 * (np.log(2 * np.pi) + np.exp(log_square - log_v))
+def mixture(prior: Prior, x: Floats, power: int = 0) -> tuple[Floats, Floats, Floats]:
+    """The mixture (3) by `Transform.weigh`, with a factor v^power."""
 
-        with np.errstate(divide="ignore"):
-            return self.transform.weigh(log_gaussian, 2 * np.log(np.abs(x.ravel())))
+    @np.errstate(over="ignore")
+    def log_gaussian(log_v: Floats, log_square: Floats) -> Floats:
+        log_v = log_v.clip(min=-1e4)  # a variance of zero
+        return (power - 0.5) * log_v - 0.5 * (np.log(2 * np.pi) + np.exp(log_square - log_v))
+
+    with np.errstate(divide="ignore"):
+        return prior.transform.weigh(log_gaussian, 2 * np.log(np.abs(x.ravel())))
 
 
 def mended(prior: Prior, name: str, x: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import Floats
-from .base import Prior
+from .base import Prior, mixture
 
 TOLERANCE = 1e-7
 USABLE = 1e-6  # the accuracy of the estimators, which is all that they ask of a prior
@@ -79,10 +79,15 @@ def require_prior(prior: object) -> None:
 def _closed_form_errors(prior: Prior, x: Floats) -> dict[str, float]:
     own = type(prior)
     errors = {"mixture (3)": 0.0, "score": 0.0, "variance": 0.0}
-    if own.logpdf is not Prior.logpdf or own.pdf is not Prior.pdf:
-        errors["mixture (3)"] = _relative(prior.pdf(x), np.exp(Prior.logpdf(prior, x)))
-    if own.score is not Prior.score:
-        errors["score"] = _relative(prior.score(x), Prior.score(prior, x))
+    has_pdf = own.logpdf is not Prior.logpdf or own.pdf is not Prior.pdf
+    has_score = own.score is not Prior.score
+    if has_pdf or has_score:
+        log_pdf = mixture(prior, x)[2]
+    if has_pdf:
+        errors["mixture (3)"] = _relative(prior.pdf(x), np.exp(log_pdf))
+    if has_score:
+        log_precision = mixture(prior, x, power=-1)[2] - log_pdf
+        errors["score"] = _relative(prior.score(x), x * np.exp(log_precision))
     if own.variance is not Prior.variance:
         errors["variance"] = _relative(prior.variance, prior.transform.mean())
     return errors

@@ -51,8 +51,7 @@ class GeneralizedGaussian(Prior):
     def _known_transform(self) -> Transform:
         if self.shape > GAUSSIAN_FROM:
             return DiscreteTransform([self.std**2], [1.0])
-        kind = _ExponentialTransform if self.shape == 1 else ContinuousTransform
-        return kind(_unit_law(self.shape), 2 * np.log(self.std))
+        return ContinuousTransform(_unit_law(self.shape), 2 * np.log(self.std))
 
     @property
     def variance(self) -> float:
@@ -109,12 +108,6 @@ def log_eta(shape: float) -> float:
 
 def _log_peak(shape: float) -> float:
     return np.log(shape / 2) + log_eta(shape) - gammaln(1 / shape)
-
-
-class _ExponentialTransform(ContinuousTransform):
-    def elasticity(self, log_v: Floats) -> Floats:
-        # Exact, because the threshold in (20) hangs on this value's digits as v tends to 0.
-        return -np.exp(log_v - self.shift)
 
 
 @lru_cache(maxsize=256)
