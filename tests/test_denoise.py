@@ -19,7 +19,7 @@ from imgtheory._numerics.inverse import inverse
 from imgtheory._numerics.nearest import nearest
 from imgtheory.estimators.estimate import METHODS as ESTIMATORS
 from imgtheory.restoration import dct, denoise
-from imgtheory.restoration.methods import groups, patches
+from imgtheory.restoration.methods import groups, patches, plans, scales
 
 METHODS = ["wavelet", "patches", "auto", "groups"]
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -184,7 +184,7 @@ def test_importing_loads_neither_pywt_nor_tqdm():
 
 @pytest.mark.parametrize(
     ("shape", "patch", "stride"),
-    [((21,), (6,), (3,)), ((14, 11), (4, 5), (2, 1)), ((8, 7, 6), (4, 3, 2), (2, 2, 1))],
+    [((21,), (6,), (3,)), ((14, 11), (4, 5), (2, 1)), ((8, 9, 6), (4, 3, 2), (2, 3, 1))],
 )
 def test_patches_go_to_the_dct_and_back(shape, patch, stride):
     rng, axes = np.random.default_rng(0), tuple(range(-len(shape), 0))
@@ -194,11 +194,19 @@ def test_patches_go_to_the_dct_and_back(shape, patch, stride):
     coefficients = dct.analyse(y, patch, stride)
     assert_allclose(coefficients, expected.reshape(coefficients.shape), atol=1e-12)
 
-    weights, at_corners = rng.random(coefficients.shape[:-1]), np.zeros(shape)
-    at_corners[tuple(map(slice, [0] * y.ndim, np.subtract(shape, patch) + 1, stride))] = weights
+    weights = rng.random(coefficients.shape[:-1])
     tapers = [1 + rng.random(side) for side in patch]
     total = dct.synthesise(coefficients * weights[..., None], tapers, stride)
-    assert_allclose(total / dct.coverage(at_corners, tapers), y)
+    assert_allclose(total / dct.coverage(weights, tapers, stride), y)
+
+
+@pytest.mark.parametrize(("shape", "zoom"), [((41,), 2), ((27, 32), 4), ((17, 22, 19), 4)])
+def test_a_ramp_comes_back_from_its_miniature(shape, zoom):
+    ramp = np.tensordot([3.0, -1, 2][: len(shape)], np.indices(shape), 1)
+    enlarged = scales._enlarged(scales._miniature(ramp, zoom), zoom, shape)
+    inside = tuple(slice(zoom // 2, n - n % zoom - zoom // 2) for n in shape)
+    assert enlarged.shape == shape
+    assert_allclose(enlarged[inside], ramp[inside], atol=1e-12)
 
 
 def test_em_recovers_two_profiles_and_bayes_rule_tells_them_apart():
@@ -221,7 +229,7 @@ def test_the_quick_inverse_is_the_inverse(size):
 @pytest.mark.parametrize("rank", [1, 3, 20])
 @pytest.mark.parametrize("members", [16, 48])
 def test_groups_of_any_steepness_are_safe_in_single_precision(members, rank):
-    rng, this = np.random.default_rng(0), groups.Round(1, 8, 8, members, reach=8)
+    rng, this = np.random.default_rng(0), plans.Round(1, 8, 8, members, reach=8)
     shapes = rng.normal(size=(300, members, rank)) @ rng.normal(size=(300, rank, 64)) / rank**0.5
     clean = shapes * np.geomspace(1, 1e4, 300)[:, None, None]
     noisy = add_noise(clean, 1, seed=1)
@@ -233,20 +241,23 @@ def test_groups_of_any_steepness_are_safe_in_single_precision(members, rank):
 
 
 def test_a_group_is_filtered_by_its_formula():
-    rng, this = np.random.default_rng(0), groups.Round(0.7, 4, 4, members=20, reach=8, caution=1.3)
+    rng, this = np.random.default_rng(0), plans.Round(0.7, 4, 4, members=20, reach=8, caution=1.3)
     pilot = rng.normal(size=(20, 16)) + rng.normal(size=16) / 4
     noisy, noise = add_noise(pilot, 0.7, seed=1), 0.7**2
 
     v = dctn(pilot.mean(axis=0).reshape(4, 4), norm="ortho") ** 2
-    gain = v / (v + groups.MEAN_CAUTION * noise / 20)
+    gain = v / (v + this.mean_caution * noise / 20)
     gain[0, 0] = 1
     mean = idctn(gain * dctn(noisy.mean(axis=0).reshape(4, 4), norm="ortho"), norm="ortho")
     x = pilot - pilot.mean(axis=0)
+    brightness = groups.TRUST * x.mean(axis=1, keepdims=True)
+    x -= brightness
     caution = 1.3 + groups.BUSY_CAUTION * x.var() / (x.var() + groups.BUSY_SPREAD)
     a = x @ x.T @ np.linalg.inv(x @ x.T + 16 * caution * noise * np.eye(20))
 
     filtered, precision = groups.filter_groups(noisy[None].copy(), pilot[None].copy(), (4, 4), this)
-    assert_allclose(filtered[0], mean.ravel() + a @ (noisy - noisy.mean(axis=0)))
+    departures = noisy - noisy.mean(axis=0) - brightness
+    assert_allclose(filtered[0], mean.ravel() + brightness + a @ departures)
     assert_allclose(1 / precision[0], ((a + 1 / 20) ** 2).sum(axis=1))
 
 

@@ -6,9 +6,11 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from .tiles import Mapper, Tile
+
+Result = TypeVar("Result")
 
 
 def thread_count(workers: int | None) -> int:
@@ -36,17 +38,25 @@ def threads(count: int) -> Iterator[Mapper]:
         pool.shutdown(cancel_futures=True)
 
 
+def started(job: Callable[[], Result], mapper: Mapper) -> Callable[[], Result]:
+    """A function that waits for the job's result. With threads, the job begins meanwhile."""
+    results = iter(mapper(lambda _: job(), [(slice(0, 0),)]))  # an empty tile makes no progress
+    return lambda: next(results)
+
+
 @contextmanager
-def with_progress(mapper: Mapper, samples: float, label: str) -> Iterator[Mapper]:
+def with_progress(mapper: Mapper, samples: float, shown: bool) -> Iterator[Mapper]:
     """A bar that fills as the finished tiles add up to about that many samples."""
+    if not shown:
+        yield mapper
+        return
     from tqdm import tqdm
 
-    def counting(function: Callable[[Tile], Any], tiles: list[Tile]) -> Iterator[Any]:
-        for tile, result in zip(tiles, mapper(function, tiles), strict=True):
-            done = math.prod(cut.stop - cut.start for cut in tile)
-            bar.update(min(100 * done / samples, 99 - bar.n))
-            yield result
+    def counted(tile: Tile, result: Any) -> Any:
+        done = math.prod(cut.stop - cut.start for cut in tile)
+        bar.update(min(100 * done / samples, 99 - bar.n))
+        return result
 
-    with tqdm(total=100, desc=label, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-        yield counting
+    with tqdm(total=100, desc="denoise", bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        yield lambda function, tiles: map(counted, tiles, mapper(function, tiles))
         bar.n = 100

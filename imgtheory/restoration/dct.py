@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct
-from scipy.ndimage import convolve1d
 
 from ..checks import Floats
 from .sampling import Shape
@@ -21,7 +20,9 @@ def analyse(y: Floats, patch: Shape, stride: Shape, lowest: int | None = None) -
     for axis in reversed(range(len(patch))):
         lines = np.ascontiguousarray(y.swapaxes(0, axis))
         windows = sliding_window_view(lines.reshape(len(lines), -1), patch[axis], axis=0)
-        y = windows[:: stride[axis]] @ _basis(patch[axis], y.dtype)[:lowest].T
+        basis = _basis(patch[axis], y.dtype)[:lowest]
+        # A signal's windows are single rows, which NumPy would multiply one at a time.
+        y = windows[:: stride[axis], 0 if y.ndim == 1 else slice(None)] @ basis.T
         y = y.reshape(len(y), *lines.shape[1:], -1).swapaxes(0, axis)
     return y.reshape(*y.shape[: len(patch)], -1)
 
@@ -34,24 +35,42 @@ def patch_spectra(patches: Floats) -> Floats:
 
 
 def synthesise(coefficients: Floats, tapers: Sequence[Floats], stride: Shape) -> Floats:
-    """The sum of the patches that have these DCTs, each times a taper along every axis."""
+    """The sum of the patches that have these DCTs, each times a taper along every axis.
+
+    Each stride must divide its taper's length.
+    """
+    if len(tapers) == 1:  # one product for all the rows, as in `analyse`
+        pieces = (_basis(len(tapers[0]), coefficients.dtype) * tapers[0]).T @ coefficients.T
+        return _overlap_add(pieces.T[..., None], stride[0]).ravel()
     y = coefficients.reshape(*coefficients.shape[:-1], *map(len, reversed(tapers)))
     for axis, (taper, step) in enumerate(zip(tapers, stride, strict=True)):
         lines, side = y.swapaxes(0, axis), len(taper)
-        samples = (_basis(side, y.dtype) * taper).T @ lines.reshape(len(lines), -1, side).mT
-        span = (len(lines) - 1) * step + 1
-        total = np.zeros((span + side - 1, samples.shape[-1]), y.dtype)
-        for offset in range(side):
-            total[offset : offset + span : step] += samples[:, offset]
-        y = total.reshape(len(total), *lines.shape[1:-1]).swapaxes(0, axis)
+        pieces = (_basis(side, y.dtype) * taper).T @ lines.reshape(len(lines), -1, side).mT
+        y = _overlap_add(pieces, step).reshape(-1, *lines.shape[1:-1]).swapaxes(0, axis)
     return y
 
 
-def coverage(weights: Floats, tapers: Sequence[Floats]) -> Floats:
-    """The sum of the tapers alone, given each patch's weight at its first corner."""
-    for axis, taper in enumerate(tapers):
-        weights = convolve1d(weights, taper, axis, mode="constant", origin=-(len(taper) // 2))
+def coverage(weights: Floats, tapers: Sequence[Floats], stride: Shape) -> Floats:
+    """The sum of the tapers alone, given a weight for each patch."""
+    for axis, (taper, step) in enumerate(zip(tapers, stride, strict=True)):
+        lines = weights.swapaxes(0, axis)
+        pieces = np.multiply.outer(taper, lines).reshape(len(taper), len(lines), -1).swapaxes(0, 1)
+        weights = _overlap_add(pieces, step).reshape(-1, *lines.shape[1:]).swapaxes(0, axis)
     return weights
+
+
+def _overlap_add(pieces: Floats, step: int) -> Floats:
+    """Add up a stack of pieces, each `step` rows below the last. That must divide their height."""
+    count, height, width = pieces.shape
+    total = np.zeros((count + height // step - 1, step, width), pieces.dtype)
+    for shift in range(height // step):
+        total[shift : shift + count] += pieces[:, shift * step : (shift + 1) * step]
+    return total.reshape(-1, width)
+
+
+@cache
+def kaiser_taper(length: int, beta: float, dtype: np.dtype) -> Floats:
+    return np.kaiser(length, beta).astype(dtype)
 
 
 @cache

@@ -1,21 +1,21 @@
 """One call for real data: bring it to a standard form, run a method, and undo the change."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._numerics.mappers import thread_count, threads, with_progress
+from .._numerics.tiles import Mapper
 from ..checks import Floats
 from .inputs import Channels, varies
-from .methods import choose
+from .methods import Method, choose
 from .noise import Noise
 from .noise.given import noise_for
 from .rotation import components
 from .standard import Standard
 
-EVENT_RISE, EVENT_LOSS = 20, 2  # in units of the noise
+# In units of the noise: a step that makes an event, and the most that is then taken from it.
+EVENT_RISE, EVENT_LOSS = 20, 2
+SILENT = 1e-3  # a component with less noise is the difference between copies of one channel
 
 
 def denoise(
@@ -49,7 +49,8 @@ def denoise(
         ``"wavelet"``, the quickest, applies `estimate_signal` to subbands. ``"patches"`` fits a
         mixture of variance profiles to local DCTs. ``"groups"``, the slowest and the best on
         images, goes on from there to filter across patches that are alike. ``"auto"`` is
-        ``"patches"``, followed on images by one light round of ``"groups"``.
+        ``"patches"``, followed on images by one light round of ``"groups"``, which in colour
+        is spent on the brightness alone.
     channel_axis : int, optional
         The axis of colours or other channels. Each has its own noise, and those that share a
         signal are denoised together. By default it is the shortest axis, if that has 2 to 4
@@ -82,7 +83,8 @@ def denoise(
     >>> print(f"{np.std(noisy - clean):.1f}", np.std(it.denoise(noisy) - clean) < 0.07)
     0.2 True
     """
-    chosen, count = choose(method, estimator), thread_count(workers)
+    on_major, count = choose(method, estimator), thread_count(workers)
+    on_minor = choose("patches", None) if method == "auto" else on_major
     if channel_axis is None and isinstance(noise, Noise) and np.ndim(data) > noise.ndim:
         channel_axis = noise.channel_axis
     channels = Channels(data, channel_axis)
@@ -95,29 +97,33 @@ def denoise(
     if forms:
         stack = np.array([form.forward() for form in forms.values()])
         correlation = model.correlation[np.ix_(list(forms), list(forms))]
-        with ExitStack() as contexts:
-            mapper = contexts.enter_context(threads(count))
-            if progress:
-                work = stack.size * chosen.passes(stack.ndim - 1)
-                mapper = contexts.enter_context(with_progress(mapper, work, "denoise"))
-            _keep_noise(stack, correlation, lambda y: chosen.run(y, mapper))
+        axes, levels = components(stack, correlation)
+        methods = [on_minor if minor else on_major for minor in _minor(axes)]
+        work = stack[0].size * sum(each.passes(stack.ndim - 1) for each in methods)
+        _mix(stack, axes)
+        with threads(count) as pool, with_progress(pool, work, progress) as mapper:
+            for y, level, each in zip(stack, levels.tolist(), methods, strict=True):
+                _keep_noise(y, level, each, mapper)
+        _mix(stack, axes.T)
         for form, found in zip(forms.values(), stack, strict=True):
             form.remove(found)
     return channels.result()
 
 
-def _keep_noise(stack: Floats, correlation: Floats, run: Callable[[Floats], Floats]) -> None:
-    """Replace channels in standard form by the noise that a method finds in them."""
-    axes, levels = components(stack, correlation)
-    _mix(stack, axes)
-    for y, level in zip(stack, levels.tolist(), strict=True):
-        if level < 1e-3:  # as between copies of one channel
-            y[...] = 0
-            continue
-        y /= level
-        y[...] = _sparing_events(y - run(y), y)
-        y *= level
-    _mix(stack, axes.T)
+def _minor(axes: Floats) -> list[bool]:
+    """The components that mix channels, but for the last and strongest: in colour, the chroma."""
+    mixed = np.count_nonzero(axes, axis=1) > 1
+    return (mixed & (mixed.cumsum() < mixed.sum())).tolist()
+
+
+def _keep_noise(y: Floats, level: float, method: Method, mapper: Mapper) -> None:
+    """Replace a component, whose noise has this level, by the noise that a method finds in it."""
+    if level < SILENT:
+        y[...] = 0
+        return
+    y /= level
+    x = method.run(y, mapper)
+    np.multiply(_sparing_events(np.subtract(y, x, out=x), y), level, out=y)
 
 
 def _sparing_events(noise: Floats, y: Floats) -> Floats:

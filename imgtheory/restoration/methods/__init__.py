@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..._numerics.tiles import Mapper
 from ...checks import Floats
 from ...estimators.estimate import METHODS as ESTIMATORS
-from . import groups, patches
+from .plans import NONE, QUICK, THOROUGH, Plan
+from .scales import denoise_scales, passes
 from .wavelet import denoise_wavelet
 
 
@@ -19,16 +20,15 @@ class Method(NamedTuple):
     passes: Callable[[int], float]  # about how often its tiles cover data with that many axes
 
 
-def _grouping(plan: groups.Plan) -> Method:
-    run = partial(groups.denoise_groups, plan=plan)
-    return Method(run, lambda ndim: patches.passes(ndim) + len(plan[ndim]))
+def _planned(plan: Plan) -> Method:
+    return Method(partial(denoise_scales, plan=plan), partial(passes, plan=plan))
 
 
 METHODS = {
-    "auto": _grouping(groups.QUICK),
+    "auto": _planned(QUICK),
     "wavelet": Method(denoise_wavelet, lambda _: 1),
-    "patches": Method(patches.denoise_patches, patches.passes),
-    "groups": _grouping(groups.THOROUGH),
+    "patches": _planned(NONE),
+    "groups": _planned(THOROUGH),
 }
 
 

@@ -4,17 +4,14 @@ This is the paper's model with a vector of variances for v, and the Bayes gain f
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..._numerics.softmax import softmax
 from ..._numerics.tiles import Mapper, add_tiles, box_sum
 from ...checks import Floats
-from ..dct import analyse, coverage, synthesise
+from ..dct import analyse, coverage, kaiser_taper, synthesise
 from ..sampling import Shape, fitting_patch, sample_patches
 
 
@@ -24,13 +21,12 @@ class Settings(NamedTuple):
     profiles: int  # more cost time, and need more data to fit
     neighbours: int  # patches along an axis that share their mixture weights
     tile: int  # samples filtered at once: fewer cost more calls, and more fall out of the cache
-    zoom: int  # from one scale to the next
 
 
 SETTINGS = {
-    1: Settings(side=16, stride=1, profiles=8, neighbours=9, tile=2**13, zoom=2),
-    2: Settings(side=10, stride=2, profiles=20, neighbours=9, tile=2**15, zoom=4),
-    3: Settings(side=6, stride=2, profiles=20, neighbours=3, tile=2**15, zoom=4),
+    1: Settings(side=16, stride=1, profiles=8, neighbours=9, tile=2**13),
+    2: Settings(side=10, stride=2, profiles=20, neighbours=9, tile=2**15),
+    3: Settings(side=6, stride=2, profiles=20, neighbours=3, tile=2**15),
 }
 TRAINING_PATCHES = 2000, 20_000  # the fewest and the most: more fit closer, and take longer
 SAMPLES_PER_TRAINING_PATCH = 32  # between those limits, which keeps fitting to a fifth of the time
@@ -40,25 +36,25 @@ DOUBT = 0.7  # standard errors taken off each variance: more removes noise, and 
 RARE_VARIANCES, RARE_WEIGHT = np.array([8, 100, 1e6]), 1e-6  # more weight lets peaks of noise pass
 INDEPENDENCE = 0.01  # the odds left to a profile that no neighbour has, so that a lone event stays
 TAPER = 2.5  # Kaiser's β: higher hides the patches' borders, and averages fewer estimates
-COARSE_BLUR = 1.2  # in the miniature's samples: more leaves it only the very lowest frequencies
 
 
-def denoise_patches(y: Floats, mapper: Mapper = map) -> Floats:
-    return with_coarse_scales(y, one_scale(y, mapper), partial(denoise_patches, mapper=mapper))
+def learn_profiles(y: Floats) -> tuple[Floats, Floats]:
+    """The mixture's weights and variances, from a sample of the patches."""
+    settings = SETTINGS[y.ndim]
+    patch = fitting_patch(y.shape, settings.side)
+    wanted = int(np.clip(y.size // SAMPLES_PER_TRAINING_PATCH, *TRAINING_PATCHES))
+    # End to end, the samples form one array whose patches do not overlap.
+    samples = sample_patches(y, patch, wanted).reshape(-1, *patch[1:])
+    count = min(settings.profiles, 1 + y.size // math.prod(patch))
+    return _with_rare_profiles(*fit_profiles(_detail_energy(analyse(samples, patch, patch)), count))
 
 
-def passes(ndim: int) -> float:
-    """The samples of the data and of all its miniatures, over those of the data."""
-    return 1 / (1 - SETTINGS[ndim].zoom ** -ndim)
-
-
-def one_scale(y: Floats, mapper: Mapper) -> Floats:
-    """Learn the profiles from a sample of patches, filter every patch, and average the overlaps."""
+def filter_patches(y: Floats, weights: Floats, variances: Floats, mapper: Mapper) -> Floats:
+    """Filter every patch, and average the overlaps."""
     settings = SETTINGS[y.ndim]
     patch = fitting_patch(y.shape, settings.side)
     stride = tuple(settings.stride if n == settings.side else 1 for n in patch)
-    weights, variances = _learn(y, patch)
-    tapers = [np.kaiser(n, TAPER).astype(y.dtype) for n in patch]
+    tapers = [kaiser_taper(n, TAPER, y.dtype) for n in patch]
 
     def of_tile(part: Floats, _: object) -> Floats:
         overhang = [(0, (p - n) % s) for n, p, s in zip(part.shape, patch, stride, strict=True)]
@@ -68,11 +64,7 @@ def one_scale(y: Floats, mapper: Mapper) -> Floats:
         precision = 1 / np.vecdot(gain, gain)  # of the noise that the gains let through
         gain *= precision[..., None]
         coefficients *= gain
-        at_corners = np.zeros_like(whole)
-        at_corners[tuple(slice(None, None, s) for s in stride)][*map(slice, precision.shape)] = (
-            precision
-        )
-        sums = synthesise(coefficients, tapers, stride), coverage(at_corners, tapers)
+        sums = synthesise(coefficients, tapers, stride), coverage(precision, tapers, stride)
         return np.array(sums)[:, *map(slice, part.shape)]
 
     overlap = np.subtract(patch, stride).tolist()
@@ -116,27 +108,6 @@ def fit_profiles(energy: Floats, count: int) -> tuple[Floats, Floats]:
     return weights, variances
 
 
-def with_coarse_scales(y: Floats, x: Floats, denoise: Callable[[Floats], Floats]) -> Floats:
-    """Correct x in place at scales wider than a patch, from a denoised miniature of y."""
-    settings = SETTINGS[y.ndim]
-    zoom = settings.zoom
-    if min(y.shape) < 4 * zoom * settings.side:
-        return x
-    miniature = denoise(_miniature(y, zoom))
-    # Only the miniature's lowest frequencies are better than those of x.
-    change = ndimage.gaussian_filter(miniature - _miniature(x, zoom), COARSE_BLUR)
-    x += _enlarged(change, zoom, y.shape)
-    return x
-
-
-def _learn(y: Floats, patch: Shape) -> tuple[Floats, Floats]:
-    wanted = int(np.clip(y.size // SAMPLES_PER_TRAINING_PATCH, *TRAINING_PATCHES))
-    # End to end, the samples form one array whose patches do not overlap.
-    samples = sample_patches(y, patch, wanted).reshape(-1, *patch[1:])
-    count = min(SETTINGS[y.ndim].profiles, 1 + y.size // math.prod(patch))
-    return _with_rare_profiles(*fit_profiles(_detail_energy(analyse(samples, patch, patch)), count))
-
-
 def _with_rare_profiles(weights: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """Add flat profiles of tiny weight, for the events that a sample of patches misses."""
     rare = np.repeat(RARE_VARIANCES[:, None], variances.shape[1], axis=1).astype(variances.dtype)
@@ -154,20 +125,3 @@ def _local_mean(belief: Floats, grid: Shape, size: int) -> Floats:
     window = (1,) + (size,) * len(grid)
     maps = np.pad(belief.reshape(-1, *grid), [(m // 2, m // 2) for m in window], "symmetric")
     return box_sum(maps, window).reshape(belief.shape) / math.prod(window)
-
-
-def _miniature(y: Floats, zoom: int) -> Floats:
-    """The sums of whole blocks, scaled so that their noise has variance 1 again."""
-    for axis, n in enumerate(y.shape):
-        lines = y.swapaxes(0, axis)[: n - n % zoom]
-        y = sum((lines[i::zoom] for i in range(1, zoom)), lines[::zoom]).swapaxes(0, axis)
-    return y / zoom ** (y.ndim / 2)
-
-
-def _enlarged(miniature: Floats, zoom: int, shape: Shape) -> Floats:
-    """Back to the full size and scale, with the blocks' steps smoothed."""
-    y, width = miniature / (zoom**0.5 * (zoom | 1)) ** len(shape), zoom | 1
-    for axis in reversed(range(y.ndim)):
-        y = y.take((np.arange(shape[axis] + width - 1) - width // 2) // zoom, axis, mode="clip")
-        y = box_sum(y, [width if n == axis else 1 for n in range(y.ndim)])
-    return y
