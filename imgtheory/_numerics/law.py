@@ -14,7 +14,10 @@ from .quadrature import Kernel, Quadrature
 from .softmax import softmax
 
 CEILING = 40.0  # above the log-density of any peak that float64 can resolve
-FLOOR = -1e298
+FLOOR = -1e298  # the least logarithm that a table holds
+UNDERFLOW = 200, 1e4  # depths between which a formula that ends has only run out of float64
+KNOTS = 8  # to a panel; the mass between two is found by one Gauss rule
+PLUNGE = 40  # e-folds of a falling density that hold all its mass
 MASS_TOLERANCE = 1e-6
 MOST_PARTS = 100  # each adds a whole quadrature's cost to every integral
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(20)
@@ -32,9 +35,10 @@ class TabulatedLaw:
         # Past the survey, or where its formula under- or overflowed, a tail goes on as a straight
         # line. Past any other end there is nothing.
         depth = np.exp(self._table(self.ends))
-        is_open = (self.ends == survey[[0, -1]]) | ((depth > 200) & (depth < 1e4))
+        underflowed = (UNDERFLOW[0] < depth) & (depth < UNDERFLOW[1])
+        is_open = (self.ends == survey[[0, -1]]) | (underflowed)
         self.end_slopes = np.where(is_open, self.slope(self.ends), [np.inf, -np.inf])
-        self._knots = self._table.knots(8)
+        self._knots = self._table.knots(KNOTS)
         self._log_masses = self.log_mass(self._knots[:-1], self._knots[1:])
         total = np.exp(np.logaddexp.reduce(self._log_masses))
         if not abs(total - 1) < MASS_TOLERANCE:
@@ -59,9 +63,8 @@ class TabulatedLaw:
         """The log-probability between neighbouring points, in either order."""
         at_a, at_b = self.log_density(a), self.log_density(b)
         top, other = np.where(at_a > at_b, (a, b), (b, a))
-        # Where the density plunges, all the mass lies in its first 40 e-folds.
         with np.errstate(divide="ignore", over="ignore"):
-            width = np.minimum(np.abs(b - a), 40 / np.abs(self.slope(top))).clip(min=1e-320)
+            width = np.minimum(np.abs(b - a), PLUNGE / np.abs(self.slope(top))).clip(min=1e-320)
         values = self.log_density(top + np.copysign(width, other - top) * (NODES[:, None] + 1) / 2)
         return softmax(values + np.log(WEIGHTS / 2)[:, None], axis=0)[1] + np.log(width)
 
@@ -121,7 +124,7 @@ class TabulatedLaw:
         return parts
 
     def _longest_part(self, first: int, stop: int) -> tuple[Quadrature, int]:
-        for last in range(stop, first, -8):
+        for last in range(stop, first, -KNOTS):
             knots = self._knots[first : last + 1]
             shares, log_mass = softmax(self._log_masses[first:last].copy())
             low, centre, high = np.interp([0.25, 0.5, 0.75], np.r_[0, shares.cumsum()], knots)
@@ -147,7 +150,7 @@ class Tail:
             return np.logaddexp(totals[passed], law.log_mass(knots[passed], u))
 
         stop = totals.searchsorted(np.log(0.51))
-        self._table = _tabulate(log_tail, np.append(knots[:stop:8], knots[stop]))
+        self._table = _tabulate(log_tail, np.append(knots[:stop:KNOTS], knots[stop]))
 
     def __call__(self, u: Floats) -> Floats:
         return self._law.continued(CEILING - np.exp(self._table(u)), u)

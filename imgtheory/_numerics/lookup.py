@@ -77,12 +77,9 @@ class Lookup:
         edges = self._cells.edges()
         values, widths = self._function(edges), np.diff(edges)
         slopes = np.diff(values) / widths
-        # The chord misses by a sag that the bends at its ends bracket. Lowering it by half the
-        # smaller sag shares the error between the middle and the ends.
-        bends = np.diff(slopes, prepend=np.nan, append=np.nan)
-        left, right = bends[:-1] * widths / 8, bends[1:] * widths / 8
-        shift = np.where(np.abs(left) < np.abs(right), left, right) / 2
-        errors = np.maximum(np.abs(left - shift), np.abs(right - shift))
-        slopes[~(errors <= CELL_TOLERANCE * (values[:-1] if self._relative else 1))] = np.nan
+        # A chord misses by a sag that the bends at its two ends bracket.
+        bends = np.abs(np.diff(slopes, prepend=np.nan, append=np.nan))
+        sags = np.maximum(bends[:-1], bends[1:]) * widths / 8
+        slopes[~(sags <= CELL_TOLERANCE * (values[:-1] if self._relative else 1))] = np.nan
         slopes.put(self._cells.index(self._breaks), np.nan, mode="clip")
-        return slopes, values[:-1] - slopes * edges[:-1] - shift
+        return slopes, values[:-1] - slopes * edges[:-1]

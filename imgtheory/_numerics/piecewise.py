@@ -17,6 +17,8 @@ Function: TypeAlias = Callable[[Floats], Floats]
 LEAST, MOST = np.exp(-600), np.exp(600)  # a positive range that leaves room for some arithmetic
 NOISY_PANELS = 200  # only noise keeps so many panels unsettled at once
 MOST_PANELS = 20_000
+STALLED = 0.7  # of a panel's error before it was halved; a smooth function's falls far more
+JUMP = 1e-3  # of the function's height: a panel that settles with such an error holds a jump
 POLYNOMIALS_AT_ONCE = 2**12  # points whose terms all fit in the cache
 LEAST_SAVING = 2  # points for each node, below which a panel in two variables is not tried
 
@@ -76,8 +78,8 @@ def interpolate(
         tolerance = atol + rtol * height + rounding
         # An error that halving no longer cuts is the function's own noise.
         noise = 1e3 * tolerance if lows.size < NOISY_PANELS else 1e-7 + 1e-6 * height
-        done = (error <= tolerance) | ((error < noise) & (error > 0.7 * before))
-        series[1:, done & (error > 1e-3 * height + atol)] = 0  # across a jump, do not overshoot
+        done = (error <= tolerance) | ((error < noise) & (error > STALLED * before))
+        series[1:, done & (error > JUMP * height + atol)] = 0  # across a jump, do not overshoot
         kept_lows.append(lows[done])
         kept_series.append(series[:, done])
         lows, highs = (

@@ -73,10 +73,9 @@ def local_global(model: WindowModel, y: NDArray[Any], window: Window) -> Rule:
     counts = np.zeros(HISTOGRAM.count, np.intp)
     for energy in energies(y, window, model.sigma):
         np.add.at(counts, cell(energy), 1)
-    held, (ratio, gain) = np.flatnonzero(counts > 0), np.zeros((2, counts.size))
-    ratio[held] = ratios(_at_middle_ranks(counts[held], model.prior))
-    gain[held] = wiener_gain(ratio[held])
-    return Rule(lambda s: ratio.take(cell(s)), gain=lambda s: gain.take(cell(s)))
+    held, table = counts > 0, np.zeros(counts.size)
+    table[held] = ratios(_at_middle_ranks(counts[held], model.prior))
+    return Rule(lambda energy: table.take(cell(energy)))
 
 
 def _by_rank(values: NDArray[Any], prior: Prior, slack: float = 0) -> Floats:

@@ -19,9 +19,9 @@ LOG_AMPLITUDES = 4 * np.sinh(np.linspace(-1, 1, 2000) * np.arcsinh(330 / 4))
 class Rule:
     """The paper's two steps. `ratio(energy)` is the first, and is smooth between `breaks`."""
 
-    def __init__(self, ratio: Function, breaks: Floats | None = None, gain: Function | None = None):
+    def __init__(self, ratio: Function, breaks: Floats | None = None) -> None:
         self.ratio, self.breaks = ratio, np.empty(0) if breaks is None else breaks
-        self.gain = gain or (lambda energy: wiener_gain(ratio(energy)))
+        self.gain: Function = lambda energy: wiener_gain(ratio(energy))
 
 
 def wiener_gain(ratio: Floats) -> Floats:
