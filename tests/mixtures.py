@@ -11,6 +11,8 @@ from imgtheory import denoise
 METHODS = "auto", "wavelet", "patches", "groups"
 HALF_A_DECIBEL = 10 ** (0.5 / 20)
 SHAPES = {1: (300, 12_000), 2: (40, 130), 3: (14, 34)}  # the least and greatest side
+SMALL_SHAPES = {1: (8, 300), 2: (4, 40), 3: (3, 14)}
+HARSH = "small", "coarse", "silent", "clipped"
 
 
 def size(rng, low, high):
@@ -33,7 +35,7 @@ def chirp(rng, shape):
 
 
 def steps(rng, shape):
-    cells = (along(rng, shape) // size(rng, 6, max(shape) / 2)).astype(int)
+    cells = (along(rng, shape) // size(rng, 6, max(*shape, 12) / 2)).astype(int)
     return rng.standard_normal(np.ptp(cells) + 1)[cells - cells.min()]
 
 
@@ -109,6 +111,25 @@ def harm(seed, ndim, method):
     )
 
 
+def harsh_harm(seed, kind):
+    """The error over its limit, for data that is tiny, or has lost its noise in places."""
+    rng, ndim = np.random.default_rng(seed), 1 + seed % 3
+    sides = (SMALL_SHAPES if kind == "small" else SHAPES)[ndim]
+    shape = tuple(int(size(rng, *sides)) for _ in range(ndim))
+    x = signal(rng, shape)[0]
+    y = x + rng.standard_normal(shape)
+    if kind == "coarse":
+        quantum = size(rng, 2, 30)
+        y = quantum * np.round(y / quantum)
+    elif kind == "silent":
+        heard = np.arange(shape[-1]) % (shape[-1] // 2) < shape[-1] * rng.uniform(0.1, 0.4)
+        x, y = x * heard, y * heard
+    elif kind == "clipped":
+        top = np.quantile(y, rng.uniform(0.5, 0.95))
+        x, y = x.clip(max=top), y.clip(max=top)
+    return rms(denoise(y, method="patches") - x) / (rms(y - x) or 1) / HALF_A_DECIBEL
+
+
 def lag_behind_alone(seed, ndim, method, crosstalk=0.0):
     """The worst channel's error over its limit, for two sources and perhaps a copy of the first."""
     rng = np.random.default_rng([seed, ndim])
@@ -133,3 +154,6 @@ if __name__ == "__main__":
         ]
         print(f"{ndim}-D: of 600, {worse} worse and {lost} events lost;", end=" ")
         print("of 100, {} with a channel behind, or {} with crosstalk".format(*behind), flush=True)
+    for kind in HARSH:
+        worse = sum(harsh_harm(seed, kind) > 1 for seed in range(10_000, 10_450))
+        print(f"{kind}: of 450, {worse} worse", flush=True)

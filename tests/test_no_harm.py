@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 import pywt.data
-from mixtures import HALF_A_DECIBEL, METHODS, harm, lag_behind_alone, mixture, rms
+from mixtures import (
+    HALF_A_DECIBEL,
+    HARSH,
+    METHODS,
+    harm,
+    harsh_harm,
+    lag_behind_alone,
+    mixture,
+    rms,
+)
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw, ImageFont
 from scipy.signal import lfilter
@@ -72,6 +81,27 @@ def test_clean_text_is_unchanged(method, points):
         line = "The quick brown fox jumps over the lazy dog 1,234,567,890 times. "[top % 17 :]
         ImageDraw.Draw(page).text((2, top), line, fill=0, font=ImageFont.load_default(points))
     assert_array_equal(denoise(np.asarray(page), method=method), page)
+
+
+@pytest.mark.filterwarnings("error")  # or a division by zero would loop for ever
+@pytest.mark.parametrize(("shape", "side"), [((32, 39), 2), ((40, 47), 3), ((58, 65), 8)])
+def test_a_clean_chequerboard_is_unchanged(shape, side):
+    board = (np.indices(shape) // side).sum(axis=0) % 2
+    assert_array_equal(denoise(board), board)
+
+
+DECEPTIVE = {
+    "small": [347, 484],  # chirps in a few dozen samples
+    "coarse": [24, 240],  # pulses, with the noise rounded away between them
+    "silent": [24, 264],  # a few hundred samples of a walk
+    "clipped": [264, 265, 372, 414],  # bursts that look like photons, and a tone's harmonics
+}
+
+
+@pytest.mark.parametrize("kind", HARSH)
+def test_harsh_mixtures_that_look_like_noise_come_back_no_worse(kind):
+    for seed in DECEPTIVE[kind]:
+        assert harsh_harm(seed, kind) <= 1, seed
 
 
 FINE_SIGNALS = {

@@ -72,6 +72,14 @@ def test_photon_noise_is_removed_as_if_its_model_were_known(x, mean, read_noise,
     assert estimate_noise(gain * counts + offset).gain == pytest.approx([gain], rel=0.15)
 
 
+@pytest.mark.parametrize("mean", [0.7, 1, 5])
+def test_photons_in_a_signal_are_recognised_in_every_run(mean):
+    x = np.sin(np.arange(30_000) / 400) ** 4 + 0.05
+    for seed in range(50):
+        counts = np.random.default_rng(seed).poisson(mean * x / x.mean())
+        assert estimate_noise(counts).gain == pytest.approx([1], rel=0.2), seed
+
+
 @each_method
 @pytest.mark.parametrize("width", [0.5, 0.8, 1.5, (0, 1)], ids=str)
 def test_smeared_noise_is_removed_as_if_its_spectrum_were_known(method, width):

@@ -57,7 +57,7 @@ def fit_bell(
         patches = patches.over(growth.relative_variance(patches.means))
     quiet = patches.quiet(QUIET_SHARE)
     floor = patches.floor(quiet).clip(min=1e-30)
-    if not KURTOSIS[0] < np.median((patches.floor(quiet, 2) / floor**2)[band]) < KURTOSIS[1]:
+    if not KURTOSIS[0] < patches.kurtosis(quiet, band) < KURTOSIS[1]:
         return None
     terms = np.c_[np.ones(floor.size), -(angles.T**2)]
     fit = _robust_fit(terms[band], np.log(floor[band]))

@@ -27,6 +27,7 @@ FINE = {1: 0.1, 2: 0.25, 3: 0.2}  # cycles a sample, above which differences do 
 CONFIRMS = 0.6  # the least share of a model's level that a view must show, to bear it out
 LINE_POWER, LINES_SHARE = 8, 0.12  # over the median; noise has a few hundredths in such lines
 FEWEST_KNOWN = 0.3  # a smaller share of the samples could not show a line
+FEWEST_TO_REFUTE = 150  # values in a view of a model: fewer contradict a true one by chance
 GAUSSIAN_PHOTONS = 24  # in a window or a run; with fewer, photons are spikes themselves
 
 
@@ -42,7 +43,7 @@ def between_lines(plane: Floats, model: ChannelNoise | None = None) -> list[floa
             spectra = _spectra(detail, window)
             if model:
                 spectra = _over_model(spectra, patches, window, model)
-            if spectra.size > 8:
+            if spectra.size > (FEWEST_TO_REFUTE if model else 8):
                 # Real parts choose the quieter patches, and imaginary parts measure them.
                 order = np.argsort(np.median(np.abs(spectra.real), axis=1))
                 quiet = order[: max(len(order) // 4, 1 + 1000 // spectra.shape[1])]
@@ -60,7 +61,7 @@ def between_events(plane: Floats, growth: Growth | None = None) -> list[float]:
             variances = growth.relative_variance(values.mean(axis=1))
             crowded = values.shape[1] * variances > GAUSSIAN_PHOTONS * growth.slope**2
             values, places, scales = values[crowded], places[crowded], np.sqrt(variances[crowded])
-        if len(values) < (150 if growth else 4):
+        if len(values) < (FEWEST_TO_REFUTE if growth else 4):
             continue
         steps = np.abs(np.diff(values))
         if np.count_nonzero(steps) <= 0.4 * steps.size:
@@ -104,7 +105,7 @@ def core_level(values: Floats) -> float:
         return 0.0
     squares = np.cumsum((sizes / unit).clip(max=1e9) ** 2)
     level, count = 1 / ndtri(0.5 + (rank + 1) / (len(sizes) + 1) / 2), 0
-    while count != (count := sizes.searchsorted(2.5 * level * unit)):
+    while count != (count := max(sizes.searchsorted(2.5 * level * unit), 1)):
         level = np.sqrt(squares[count - 1] / count / 0.911)  # a Gaussian's variance within ±2.5
     return float(unit * level)
 

@@ -1,63 +1,79 @@
 """Whether the floor ends in a plateau, as white noise makes it, or is still falling."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...checks import Floats
 from .survey import Survey
 
 # How much a rough signal's spectrum falls from its third quarter to its last: as a random walk's
 # does, and a picture's as a fine texture's does. Less keeps more signal, and more noise.
 WALK_FALL, TEXTURE_FALL = 1.4, 2.0
-FLAT, RISING = (
-    1.2,
-    1.7,
-)  # a coarser quarter over the last: plainly flat below, and plainly not above
+# A coarser quarter over the last: plainly flat below the one, and plainly not above the other.
+FLAT, RISING = 1.2, 1.6
+LEVEL_END = 0.9  # the last eighth over the last quarter, above which a steep fall has ended
 GAUSSIAN, TEXTURED = 1.1, 1.5  # how unshared a floor is: plainly one below, and the other above
+TONAL = 2.6  # a floor of lower kurtosis is made of tones: they have 1.5, and noise has 3
 # A small share is a small difference of large numbers, so there may be no noise at all.
 LEAST_SHARE, LEAST_IF_TEXTURED = 0.2, 0.7
-WALK_LIKE = 4  # in a short signal only three signs together tell a walk, at 9, from noise, at 1
-STANDARD_ERRORS = 2.5
+STANDARD_ERRORS = 2.5  # of doubt about a share: more leaves more short data unchanged
+MOST_DOUBT = {1: 1.5, 2: 0.5, 3: 0.5}  # or the smallest data would never be denoised
 
 
-def plateau(patches: Survey | None, wander: float = 1) -> tuple[float, float]:
-    """The level in the finest quarter of the spectrum, and the share of its power that is flat.
+class Profile(NamedTuple):
+    """The floor's level in its last quarter, and its power in other bands over that there."""
 
-    `wander` is the level of first differences over that of fifth: 1.3 in a walk, and 1 in noise.
-    """
-    if not patches:
-        return np.inf, 1.0
-    height, (earlier, fall, finest), error = _falls(patches)
-    if not height > 0:
-        return 0.0, 0.0
-    level, signal_fall = float(patches.unit * np.sqrt(height)), WALK_FALL
-    second = patches.quarters[1]
-    if len(patches.shape) > 1:  # a rough picture that is Gaussian everywhere is like a walk
-        cloud = earlier > RISING and patches.unshared(second) < GAUSSIAN
-        signal_fall = WALK_FALL if cloud else TEXTURE_FALL
-    share, doubt = np.array([signal_fall - fall, STANDARD_ERRORS * error]) / (signal_fall - 1)
-    rough = earlier > RISING if len(patches.shape) > 1 else earlier * fall * wander**3 > WALK_LIKE
-    if share > 1 - doubt and not rough:
-        return level, 1.0
-    if fall > 2 * signal_fall and finest > 0.9:  # flat beyond the edge of the signal's band
-        return level, 1.0
-    if share < LEAST_SHARE + min(doubt, 1.5 if len(patches.shape) == 1 else 0.5):
-        return level, 0.0
-    textured = share < LEAST_IF_TEXTURED and patches.unshared(second) > TEXTURED
-    return level, 0.0 if textured else float(min(share, 1))
+    level: float
+    second: float
+    third: float
+    last_eighth: float
+    error: float  # of those ratios
+
+
+def profile(patches: Survey) -> Profile:
+    quiet = patches.usual_quiet
+    floor, (_, second, third, last) = patches.floor(quiet), patches.quarters
+    # The median over frequencies ignores a steady tone or a periodic pattern.
+    height = np.median(floor[last])
+
+    def ratio(band: np.ndarray) -> float:
+        return np.median(floor[band]) / (height or 1)
+
+    error = np.sqrt(6 * patches.overlap / np.count_nonzero(quiet[:, last]))
+    level = float(patches.unit * np.sqrt(height))
+    return Profile(level, ratio(second), ratio(third), ratio(last[len(last) // 2 :]), error)
 
 
 def plainly_white(patches: Survey) -> bool:
     """Whether the floor is so flat that a closer look at its spectrum would be wasted."""
-    return _falls(patches)[1][:2].max() < FLAT
+    floor = profile(patches)
+    return max(floor.second, floor.third) < FLAT
 
 
-def _falls(patches: Survey) -> tuple[float, Floats, float]:
-    """The floor's last quarter; its second, third and last eighth over that; and their error."""
-    quiet = patches.usual_quiet
-    floor, (_, second, third, last) = patches.floor(quiet), patches.quarters
-    # The median over frequencies ignores a steady tone or a periodic pattern.
-    height, *others = (
-        np.median(floor[band]) for band in (last, second, third, last[len(last) // 2 :])
-    )
-    error = np.sqrt(6 * patches.overlap / np.count_nonzero(quiet[:, last]))
-    return height, np.array(others) / (height or 1), error
+def plateau(patches: Survey | None) -> tuple[float, float]:
+    """The level in the finest quarter of the spectrum, and the share of its power that is flat."""
+    if not patches:
+        return np.inf, 1.0
+    floor = profile(patches)
+    return floor.level, _flat_share(patches, floor) if floor.level > 0 else 0.0
+
+
+def _flat_share(patches: Survey, floor: Profile) -> float:
+    ndim, (_, second, _, last) = len(patches.shape), patches.quarters
+    if patches.kurtosis(patches.usual_quiet, last) * (1 + floor.error) < TONAL:
+        return 0.0
+    rough = floor.second > RISING + floor.error
+    # A rough picture that is Gaussian everywhere, such as a cloud, is like a walk.
+    walk = ndim == 1 or (rough and patches.unshared(second) + floor.error < GAUSSIAN)
+    signal_fall = WALK_FALL if walk else TEXTURE_FALL
+    if floor.third > 2 * signal_fall and floor.last_eighth > LEVEL_END:
+        return 1.0  # flat beyond the edge of the signal's band
+    # Noise does not fall, so the floor's fall says how it is mixed with a rough signal.
+    share = (signal_fall - floor.third) / (signal_fall - 1)
+    doubt = STANDARD_ERRORS * floor.error / (signal_fall - 1)
+    if share > 1 - doubt and not rough:
+        return 1.0
+    if share < LEAST_SHARE + min(doubt, MOST_DOUBT[ndim]):
+        return 0.0
+    textured = share < LEAST_IF_TEXTURED and patches.unshared(second) > TEXTURED
+    return 0.0 if textured else float(min(share, 1))

@@ -78,6 +78,10 @@ class Survey:
         wide, narrow = (self.floor(self.quiet(share))[band] for share in (0.4, 0.05))
         return np.median(wide / narrow.clip(min=1e-30))
 
+    def kurtosis(self, quiet: np.ndarray, band: np.ndarray) -> float:
+        """That of a typical coefficient in the band, where it is quiet: for Gaussian noise, 3."""
+        return np.median((self.floor(quiet, 2) / self.floor(quiet).clip(min=1e-30) ** 2)[band])
+
     def only(self, rows: np.ndarray) -> "Survey":
         return replace(self, means=self.means[rows], energy=self.energy[rows])
 

@@ -6,7 +6,7 @@ from ...checks import Floats
 from .ceilings import between_events, between_lines, has_hidden_lines
 from .growth import Growth, fit_growth
 from .model import ChannelNoise
-from .plateau import plateau
+from .plateau import plateau, profile
 from .survey import Survey
 
 SIDES = {1: 32, 2: 8, 3: 4}  # of the patches
@@ -15,7 +15,8 @@ FEWEST_TO_TRUST = 64  # in less, noise is believed only under a signal that plai
 # With no plateau, other views must be this far under the floor to show noise. A picture's texture
 # shows lower in some views than in others, and is no more noise for it.
 UNDER_THE_FLOOR = {1: 0.7, 2: 0.3, 3: 0.3}
-FLAT_SHARE = 0.8  # of the floor, without which its growth may be a texture's
+LOUDEST_SHARE = 0.2  # of the patches, in which a growing noise must show as it is said to be
+LOUDEST_EXCESS = 2  # in power: more lets clipped bursts pass for photons, and less loses photons
 SIGNAL_MARGIN = 1.03  # short patches read a growing level a little low, which costs them dear
 FEWEST_PHOTONS = 0.1  # in a sample; anything sparser is a train of events
 
@@ -27,7 +28,7 @@ def white_noise(plane: Floats, patches: Survey | None) -> Growth | None:
     if patches and (growth := _growth(plane, patches)):
         return growth
     lines, events = between_lines(plane), between_events(plane)
-    height, share = plateau(patches, events[0] / events[-1] if 0 < events[-1] < np.inf else 1)
+    height, share = plateau(patches)
     level, agree = height * share**0.5, _agreement(plane)
     views = sorted([height, *lines, *events])
     if _undercut(views, agree * level if share else height * UNDER_THE_FLOOR[plane.ndim]):
@@ -56,7 +57,7 @@ def _undercut(views: list[float], limit: float) -> bool:
 
 def _agreement(plane: Floats) -> float:
     """The ratio above which two measures of one level agree, given their sampling error."""
-    return 0.8 / (1 + 6 / plane.size**0.5 + 40 / plane.size)
+    return 0.8 / (1 + 6 / plane.size**0.5)
 
 
 def _growth(plane: Floats, patches: Survey) -> Growth | None:
@@ -65,8 +66,9 @@ def _growth(plane: Floats, patches: Survey) -> Growth | None:
     if not growth or growth.slope**2 * FEWEST_PHOTONS > 1:
         return None
     variances = growth.relative_variance(patches.means)
-    even, loudest = patches.over(variances), variances >= np.quantile(variances, 0.8)
-    if plateau(even)[1] < FLAT_SHARE or not plateau(even.only(loudest))[1]:
+    loudest = variances >= np.quantile(variances, 1 - LOUDEST_SHARE)
+    floor = profile(patches.over(variances).only(loudest))
+    if max(floor.second, (floor.level / growth.level) ** 2) > LOUDEST_EXCESS:
         return None
     views = between_lines(plane, ChannelNoise(growth)) + between_events(plane, growth)
     if not _agreement(plane) * 0.9 * growth.level < min(views) < np.inf:
