@@ -13,7 +13,7 @@ from ..priors import FiniteMixture
 
 RATES = 0.42 ** np.arange(9)  # those tried; the distortion changes little between neighbours
 RATE_SAMPLES = 2**14  # enough to tell neighbouring rates apart
-SIDE_BY_SIDE = 2000  # segments: with fewer, Python's share grows; more fall out of the cache
+SIDE_BY_SIDE = 5000  # segments: with fewer, Python's share grows; more fall out of the cache
 MEMORY = 1.5  # mean lengths of a run, beyond which earlier samples say little
 FEWEST_STEPS, MOST_STEPS = 32, 250  # of that memory; windows serve variances that last longer
 DEPTH = 40  # e-folds that a likelihood may fall: deeper, float32 products would be subnormal
