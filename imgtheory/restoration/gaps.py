@@ -5,6 +5,8 @@ from scipy import ndimage
 
 from ..checks import Floats
 
+DISTRUST = 0.6  # less gains more on smooth signals with many gaps, and harms pictures
+
 
 def filled(y: Floats) -> Floats:
     """y, with a local mean put in place of each NaN."""
@@ -15,7 +17,7 @@ def filled(y: Floats) -> Floats:
         return y
     y[gaps] = 0
     known = ndimage.uniform_filter(~gaps, 3, output=np.float32)
-    near = known > 0.01
+    near = known > 0.01  # any neighbour at all, beyond rounding error
     y[gaps & near] = ndimage.uniform_filter(y, 3)[gaps & near] / known[gaps & near]
     del known
     if near.all():
@@ -32,4 +34,4 @@ def trust(gaps: np.ndarray) -> float:
     Filled gaps are smoother than the signal, so where they are dense, its detail passes for noise.
     """
     before_a_gap = np.count_nonzero(gaps[..., 1:] > gaps[..., :-1]) / np.count_nonzero(~gaps)
-    return 1 - 0.6 * before_a_gap**2
+    return 1 - DISTRUST * before_a_gap**2

@@ -13,6 +13,7 @@ MOST_IMPLIED_CHANNELS = 4  # stereo, RGB, RGBA
 MOST_UNLIKE = {2: 100, 3: 32}  # the columns of a table, and the bands of a picture
 ROWS_A_COLUMN = 4  # a table is at least this much longer than it is wide
 UNLIKE = 1.6  # steps between its columns are this much larger than steps down them
+ROWS, COLUMNS = 1000, 64  # that are compared: precision against time
 
 
 class Channels:
@@ -80,8 +81,9 @@ def _implied_axis(array: Floats) -> int | None:
 
 def _unlike_columns(columns: Floats) -> bool:
     """Whether neighbours across the first axis differ more than a picture's pixels would."""
-    shape = (min(len(columns), 64), *(1,) * (columns.ndim - 2), 2)
-    pairs = sample_patches(columns, shape, 1000).reshape(-1, shape[0], 2).astype(float)
+    shape = (min(len(columns), COLUMNS), *(1,) * (columns.ndim - 2), 2)
+    pairs = sample_patches(columns, shape, ROWS).reshape(-1, shape[0], 2).astype(float)
     along = np.ma.masked_invalid(np.abs(pairs[..., 1] - pairs[..., 0])).mean(axis=0)
     across = np.ma.masked_invalid(np.abs(np.diff(pairs[..., 0]))).mean(axis=0)
-    return bool((across > UNLIKE * np.minimum(along[1:], along[:-1])).filled(True).mean() > 0.5)
+    unlike = across > UNLIKE * np.minimum(along[1:], along[:-1])
+    return bool(unlike.filled(True).mean() > 0.5)

@@ -8,6 +8,8 @@ from ..checks import Floats
 NEAR = {1: 7, 2: 3, 3: 3}  # samples along an axis, over which a map's roughness is evened out
 FAR = {1: 65, 2: 17, 3: 9}  # and over which the baseline is taken
 BETTER = 0.6  # a sample with less than this share of its neighbours' noise moves less than they do
+LEAST_LOCAL = 0.2  # of its neighbours' level: a better sample would rule their weighted mean
+LEAST = 1e-6  # of the highest level, so that the weights stay finite
 
 
 def even_out(plane: Floats, levels: Floats) -> Floats:
@@ -42,14 +44,16 @@ def _drawn_in(y: Floats, levels: Floats) -> Floats:
 
 def _smooth_levels(levels: Floats) -> Floats:
     side = NEAR[levels.ndim]
-    return np.sqrt(_mean(_mean(np.multiply(*_kept(levels)) ** 2, side), side))
+    levels, kept = _kept(levels)
+    return np.sqrt(_mean(_mean((kept * levels) ** 2, side), side))
 
 
 def _kept(levels: Floats) -> tuple[Floats, Floats]:
     """The levels without zeros, and how much of each sample's own deviation is kept."""
     side = NEAR[levels.ndim]
-    levels = np.maximum(levels, 0.2 * _mean(levels, side), dtype=float).clip(min=1e-6)
-    return levels, np.minimum(np.exp(2 * _mean(np.log(levels), side)) / levels**2, 1)
+    levels = np.maximum(levels, LEAST_LOCAL * _mean(levels, side), dtype=float).clip(min=LEAST)
+    typical = np.exp(_mean(np.log(levels), side))
+    return levels, np.minimum((typical / levels) ** 2, 1)
 
 
 def _weighted_mean(y: Floats, levels: Floats, side: int) -> Floats:

@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import Floats
+from .sampling import thinned
 
 COEFFICIENTS = 20_000  # a channel, on which a rotation is judged
 RUN, NOISE_LIKE = 8, 2.5  # neighbours that share a variance, and the most energy that noise gives
 TOLERANCE = 0.7  # the forecast is rough, so a channel's error must plainly fall: to this share
+LEAST_ERROR = 0.03  # that a filter leaves of pure noise: less makes ratios of errors erratic
+HUGE = 30  # times the noise: such coefficients survive any filter, so should not choose the axes
+FAINTEST = 0.05  # of the noise's energy: a fainter signal's likeness to another is chance
+STANDARD_ERRORS = 3  # by which a foreseen gain must be beyond doubt
 
 
 class Sharing(NamedTuple):
@@ -45,19 +50,24 @@ def components(stack: Floats, correlation: Floats) -> tuple[Floats, Floats]:
 
 def _rotation(details: Floats, correlation: Floats, sharing: Sharing) -> tuple[Floats, Floats]:
     """The principal axes, and each channel's foreseen error over the most that is tolerated."""
-    # Huge coefficients survive any filter, so they should not choose the rotation.
-    tamed = details / np.hypot(1, np.linalg.norm(details, axis=0) / (30 * np.sqrt(len(details))))
+    sizes = np.linalg.norm(details, axis=0) / np.sqrt(len(details))
+    tamed = details / np.hypot(1, sizes / HUGE)
     covariance = tamed @ tamed.T / tamed.shape[1]
     rotation = np.linalg.eigh(covariance).eigenvectors.T
     variances = _variances(rotation, correlation)
     errors = variances * _error(rotation @ details / np.sqrt(variances.clip(min=1e-12))[:, None])
     ratios = errors @ rotation**2 / _error(details)
-    signal = (np.diag(covariance) - 1).clip(min=0.05)
-    likeness = (covariance - correlation) ** 2 / np.outer(signal, signal) + correlation**2
-    np.fill_diagonal(likeness, 0)
-    worthwhile = ratios.min() + 3 / np.sqrt(details.shape[1]) < sharing.worthwhile
-    shared = worthwhile & (likeness.max(axis=1) > sharing.likeness)
+    worthwhile = ratios.min() + STANDARD_ERRORS / np.sqrt(details.shape[1]) < sharing.worthwhile
+    shared = worthwhile & (_likeness(covariance, correlation) > sharing.likeness)
     return rotation, ratios / np.where(shared, sharing.tolerance, TOLERANCE)
+
+
+def _likeness(covariance: Floats, correlation: Floats) -> Floats:
+    """The most that each channel shares with another: of its signal, plus of its noise."""
+    signal = (np.diag(covariance) - 1).clip(min=FAINTEST)
+    shares = (covariance - correlation) ** 2 / np.outer(signal, signal) + correlation**2
+    np.fill_diagonal(shares, 0)
+    return shares.max(axis=1)
 
 
 def _variances(axes: Floats, correlation: Floats) -> Floats:
@@ -71,10 +81,10 @@ def _details(plane: Floats) -> Floats:
     wavelet = "sym4" if pywt.dwtn_max_level(plane.shape, "sym4") > 1 else "haar"
     coefficients = pywt.ravel_coeffs(pywt.wavedecn(plane, wavelet, "symmetric"))[0]
     runs = np.resize(coefficients, (-(-coefficients.size // RUN), RUN))
-    return runs[:: 1 + coefficients.size // COEFFICIENTS].flatten()
+    return thinned(runs, COEFFICIENTS // RUN).flatten()
 
 
 def _error(details: Floats) -> Floats:
     """Roughly the share of unit noise that a filter leaves, which is the mean of its gains."""
     energy = np.square(details).reshape(len(details), -1, RUN).mean(axis=2)
-    return np.mean(1 - 1 / (energy / NOISE_LIKE).clip(min=1), axis=1) + 0.03
+    return np.mean(1 - 1 / (energy / NOISE_LIKE).clip(min=1), axis=1) + LEAST_ERROR

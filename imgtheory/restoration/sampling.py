@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..checks import Floats
 
 Shape: TypeAlias = tuple[int, ...]
+VALUES = 2000  # which give a median to within 3% of the spread
 
 
 def fitting_patch(shape: Shape, side: int) -> Shape:
@@ -27,7 +28,12 @@ def sample_patches(y: Floats, patch: Shape, count: int) -> Floats:
     return windows[np.unravel_index(chosen, grid)]
 
 
-def sample_values(y: Floats, count: int = 2000) -> Floats:
+def thinned(values: Floats, count: int) -> Floats:
+    """At most `count` of the rows, evenly spaced."""
+    return values[:: 1 + len(values) // count]
+
+
+def sample_values(y: Floats, count: int = VALUES) -> Floats:
     """Some of the values that are not gaps."""
     values = sample_patches(y, (1,) * y.ndim, count).ravel()
     known = values[~np.isnan(values)]

@@ -10,7 +10,8 @@ from scipy.linalg import toeplitz
 
 from ...checks import Floats
 from .growth import Growth, fit_growth
-from .model import ChannelNoise, mean_power
+from .model import ChannelNoise
+from .spectra import TINY, mean_power
 from .survey import Survey
 
 QUIET_SHARE = 0.15  # more measures each frequency better, and lets in more of the signal
@@ -18,6 +19,9 @@ WIDEST = 2.0  # in samples: a wider smear cannot be told from a smooth signal in
 KURTOSIS = 2.3, 3.3  # around a Gaussian's 3: tones have less, and texture more
 ROUGHNESS = 0.2  # how far a real spectrum's logarithm strays from a bell; lines stray further
 HEADROOM = 1.4  # how far the floor is followed above the bell, before the rest counts as signal
+LEAKING = 0.7  # in samples: a narrower smear leaks little, and aliasing would spoil the formula
+REFITS, REWEIGHTINGS = 2, 4  # rounds against leakage, and against tones: more take longer
+LOG_RANGE = 50  # keeps the exponentials finite, far from the band
 GROWTH_DOUBT = 0.8  # high, since texture reaches into these bands and may follow the brightness
 
 
@@ -36,6 +40,9 @@ class Bell:
     def excess(self, ring: np.ndarray) -> float:
         """How many times the floor is the bell, at these frequencies."""
         return np.median(self.misfit[ring])
+
+    def unshared(self) -> float:
+        return self.patches.unshared(self.band)
 
     def noise(self) -> ChannelNoise:
         """The bell up to the end of its band, and beyond it the floor, less any lines."""
@@ -56,20 +63,21 @@ def fit_bell(
     if growth := fit_growth(patches, bands, floor, GROWTH_DOUBT):
         patches = patches.over(growth.relative_variance(patches.means))
     quiet = patches.quiet(QUIET_SHARE)
-    floor = patches.floor(quiet).clip(min=1e-30)
+    floor = patches.floor(quiet).clip(min=TINY)
     if not KURTOSIS[0] < patches.kurtosis(quiet, band) < KURTOSIS[1]:
         return None
     terms = np.c_[np.ones(floor.size), -(angles.T**2)]
     fit = _robust_fit(terms[band], np.log(floor[band]))
-    misfit = (np.log(floor) - terms @ fit).clip(-50, 50)
-    error = np.sqrt(2 * patches.overlap / quiet[:, band].sum(axis=0).mean())
+    misfit = (np.log(floor) - terms @ fit).clip(-LOG_RANGE, LOG_RANGE)
+    error = patches.error(quiet[:, band].sum(axis=0).mean())
     if np.median(np.abs(misfit[band])) > ROUGHNESS + error:
         return None
-    for _ in range(2):
+    # A patch's edges leak power upwards, which flattens the bell: undo that, and fit again.
+    for _ in range(REFITS):
         widths = np.sqrt(fit[1:].clip(0, WIDEST**2))
         sealed = floor / reduce(np.multiply.outer, map(_leakage, patches.shape, widths)).ravel()
         fit = _robust_fit(terms[band], np.log(sealed[band]))
-    bell = np.exp((terms @ fit).clip(-50, 50))
+    bell = np.exp((terms @ fit).clip(-LOG_RANGE, LOG_RANGE))
     power = sealed.clip(bell, HEADROOM * bell)
     return Bell(patches, growth, band, floor, np.exp(misfit), power, widths.max())
 
@@ -77,7 +85,7 @@ def fit_bell(
 def _robust_fit(terms: Floats, values: Floats) -> Floats:
     """Least squares that gives little weight to values far off, such as the lines of tones."""
     weights = np.ones(len(values))
-    for _ in range(4):
+    for _ in range(REWEIGHTINGS):
         fit = np.linalg.lstsq(terms * weights[:, None], values * weights)[0]
         weights = 1 / np.hypot(1, (values - terms @ fit) / ROUGHNESS)
     return fit
@@ -85,7 +93,7 @@ def _robust_fit(terms: Floats, values: Floats) -> Floats:
 
 def _leakage(length: int, width: float) -> Floats:
     """The variances of a patch's DCT in smeared noise, over the spectrum at their frequencies."""
-    if width < 0.7:  # little leaks, and aliasing would spoil the formula
+    if width < LEAKING:
         return np.ones(length)
     lags = np.arange(length)
     covariance = toeplitz(np.exp(-((lags / (2 * width)) ** 2))) / (2 * width * np.sqrt(np.pi))

@@ -8,34 +8,45 @@ import numpy as np
 
 from ...checks import Floats
 from ..dct import analyse
+from ..sampling import thinned
 
 BLOCK = 8
 LUMA = np.array([0.299, 0.587, 0.114])  # JPEG's brightness, from red, green and blue
-SMALLEST = 64  # pixels along a side
-LINES = 128  # that are read along each axis
+SMALLEST, MOST_CHANNELS = 64, 4  # pixels along a side, and colours with alpha
+LINES, CORNER, VALUES = (
+    128,
+    1024,
+    1000,
+)  # rows, pixels and coefficients read: precision against time
 VISIBLE = 1.15  # the least that steps between blocks are, over those inside
 MOST_STEPS = 2  # the highest level, in steps of the quantiser
 # Less leaves blotches in a noisy photograph, and more blurs a clean one that is much compressed.
 GREY_STRENGTH, COLOUR_STRENGTH = 2.5, 3.1
 
+STEPS = np.geomspace(1 / 16, 4, 160)  # of the quantiser, that are tried: over the jolt at the edges
+MULTIPLES = 4  # that are counted: further out, a slight error in the step would spoil the match
+# The mean cosine that shows rounding, and standard errors more: less finds JPEG in a mosaic.
+AGREEMENT, STANDARD_ERRORS = 0.15, 3
+VARIED = 0.05, 0.9  # the share beyond the first multiple: a repeated pattern has none, or all
+
 
 def compression_level(planes: list[Floats]) -> float:
     """The white level that best stands for the channels' blocky noise; 0 if there is none."""
-    if not 0 < len(planes) <= 4 or planes[0].ndim != 2 or min(planes[0].shape) < SMALLEST:
+    if (
+        not 0 < len(planes) <= MOST_CHANNELS
+        or planes[0].ndim != 2
+        or min(planes[0].shape) < SMALLEST
+    ):
         return 0.0
 
-    def brightness(rows: slice, columns: slice) -> Floats:
-        return sum(plane[rows, columns].astype(float) for plane in planes) / np.sqrt(len(planes))
-
-    height, width = planes[0].shape
-    top, across, inside = _steps(brightness(slice(None), slice(None, None, 1 + width // LINES)).T)
-    left, along, within = _steps(brightness(slice(None, None, 1 + height // LINES), slice(None)))
+    top, across, inside = _steps([plane.T for plane in planes])
+    left, along, within = _steps(planes)
     if not (across > VISIBLE * inside and along > VISIBLE * within):
         return 0.0
     edge, excess = (across + along) / 2, (across + along - inside - within) / 2
     level = (GREY_STRENGTH if len(planes) == 1 else COLOUR_STRENGTH) * excess * (excess / edge) ** 2
     # A mosaic has such steps too, but only JPEG rounds the coefficients inside its blocks.
-    part = slice(top, top + 1024), slice(left, left + 1024)
+    part = slice(top, top + CORNER), slice(left, left + CORNER)
     mixes = (LUMA, LUMA[::-1]) if len(planes) == 3 else (np.full(len(planes), 1 / len(planes)),)
     slopes = [
         analyse(plane[part], (BLOCK,) * 2, (BLOCK,) * 2, lowest=2)[..., 1] for plane in planes
@@ -46,20 +57,21 @@ def compression_level(planes: list[Floats]) -> float:
 
 def _rounding_step(values: Floats, scale: float) -> float:
     """The step, not far from `scale`, whose multiples hold the values; 0 if none does."""
-    steps = scale * np.geomspace(1 / 16, 4, 160)[:, None]
+    steps = scale * STEPS[:, None]
     sizes = np.abs(values[np.abs(values) > steps[0]])
-    multiples = (sizes[:: 1 + len(sizes) // 1000] / steps).astype(np.float32)
-    counted = (multiples > 0.5) & (multiples < 4.5)
-    counts = counted.sum(axis=1)
-    agreement = np.sum(np.cos(2 * np.pi * multiples), axis=1, where=counted) / counts.clip(min=1)
-    varied = np.sum(counted & (multiples > 1.5), axis=1) / counts.clip(min=1)
-    # Chance agrees a little, and a pattern that repeats in every block has one multiple alone.
-    found = (agreement > 0.15 + 3 / np.sqrt(counts.clip(min=1))) & (varied > 0.05) & (varied < 0.9)
+    multiples = (thinned(sizes, VALUES) / steps).astype(np.float32)
+    counted = (multiples > 0.5) & (multiples < MULTIPLES + 0.5)
+    counts = counted.sum(axis=1).clip(min=1)
+    agreement = np.sum(np.cos(2 * np.pi * multiples), axis=1, where=counted) / counts
+    varied = np.sum(counted & (multiples > 1.5), axis=1) / counts
+    found = agreement > AGREEMENT + STANDARD_ERRORS / np.sqrt(counts)
+    found &= (VARIED[0] < varied) & (varied < VARIED[1])
     return float(steps[np.argmax(agreement * found), 0]) if found.any() else 0.0
 
 
-def _steps(lines: Floats) -> tuple[int, float, float]:
-    """Where the blocks start, the typical jolt across their edges, and the largest inside."""
+def _steps(planes: list[Floats]) -> tuple[int, float, float]:
+    """Along rows: where blocks start, the typical jolt at their edges, and the largest inside."""
+    lines = sum(thinned(plane, LINES).astype(float) for plane in planes) / np.sqrt(len(planes))
     roots = np.sqrt(np.abs(np.diff(lines, 3)))  # the root keeps the subject's edges from ruling
     roots = np.nan_to_num(roots[:, : roots.shape[1] // BLOCK * BLOCK])
     jolts = roots.reshape(-1, BLOCK).mean(axis=0) ** 2

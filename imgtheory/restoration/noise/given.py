@@ -10,8 +10,9 @@ from ..inputs import Channels
 from .correlation import correlation
 from .growth import Growth
 from .measure import measure
-from .model import ChannelNoise, Noise, averaged
+from .model import ChannelNoise, Noise
 from .sample import sampled_noise
+from .spectra import averaged
 
 
 def noise_for(

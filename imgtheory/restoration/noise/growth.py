@@ -7,13 +7,25 @@ import numpy as np
 from ...checks import Floats
 from .survey import Survey
 
-BINS = 10  # of equal counts, and as many of equal widths
-FEWEST_PATCHES = 12  # in a bin
-LEAST_GROWTH = 1.2  # a variance that changes by less than this factor counts as constant
-MISFIT = 0.05  # how far the log variance of a real instrument strays from a line
-RATIOS = np.exp(np.sinh(np.linspace(-2.7, 2.7, 121)))  # tried, of the variances at the two ends
-NOISE_LIKE = 2  # the most that a patch's coarse energy may be, over the fine, to count as quiet
 ANSCOMBE = 3 / 8
+SATURATION = 1.7  # 1 − exp(−this · photons) is within 0.04 of the variance of Anscombe's root
+
+BINS = 10  # of equal counts, and as many of equal widths, which find the rare bright patches
+FEWEST_PATCHES, OUTLIERS = 12, 0.005  # in a bin, and the share at each end that sets no width
+NOISE_LIKE = 2  # the most that a patch's coarse energy may be, over the fine, to count as quiet
+# How far the logarithms of a bin's two bands may differ, and how many standard errors more.
+# Looser reads more bins, and more texture.
+BANDS_APART, STANDARD_ERRORS = 0.15, 4
+
+FEWEST_BINS = 3  # any two lie on a line
+RATIOS = np.exp(np.sinh(np.linspace(-2.7, 2.7, 121)))  # tried, of the variances at the two ends
+MISFIT = 0.05  # how far the log variance of a real instrument strays from a line
+BELOW = 1.5  # the power of the loss for a reading below the line: 2 would let one bin rule
+LEAST_GROWTH = 1.2  # a variance that changes by less than this factor counts as constant
+# The line must gain LEAST_GAIN on a level one, plus DOUBT times its own loss up to MOST_LOSS.
+# Less finds fainter growth, and takes for it more texture that follows the brightness.
+LEAST_GAIN, DOUBT, MOST_LOSS = 4, 0.3, 18
+REACH = 0.8  # the line is followed down to this share of the quietest bin's variance
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ class Growth:
         The inverse is a parabola, so that is the variance of u: 1, unless photons are few.
         """
         photons = np.maximum(self.slope / 2 * mean, self._knee**0.5) ** 2 / self.slope**2 - ANSCOMBE
-        return -np.expm1(-1.7 * photons)  # within 0.04 of the variance for Poisson counts
+        return -np.expm1(-SATURATION * photons)
 
     @property
     def _knee(self) -> float:
@@ -61,42 +73,44 @@ class Growth:
 
 
 def fit_growth(
-    patches: Survey, bands: list[np.ndarray], spectrum: Floats, doubt: float = 0.3
+    patches: Survey, bands: list[np.ndarray], spectrum: Floats, doubt: float = DOUBT
 ) -> Growth | None:
     """The line under the variance at each brightness, if it fits better than a level one.
 
-    The variance is read in two `bands` of coefficients, as a multiple of `spectrum`. The line
-    must gain more, the worse it fits itself, in proportion to `doubt`.
+    The variance is read in two `bands` of coefficients, as a multiple of `spectrum`.
     """
     means, variances, errors = _readings(patches, bands, spectrum)
-    if len(means) < 3 or not np.ptp(means):
+    if len(means) < FEWEST_BINS or not np.ptp(means):
         return None
     low, span = means.min(), np.ptp(means)
-    excess = np.log(variances / (1 + np.outer(RATIOS - 1, (means - low) / span)))
-    heights = np.sort(excess).T[: 1 + 2 * len(means) // 3]
-    misses = (excess - heights[..., None]) / np.hypot(errors, MISFIT)
-    # Texture can only add to a reading, so one far above the line counts for little.
-    losses = np.where(misses < 0, np.abs(misses) ** 1.5, np.log1p(misses**2)).sum(axis=-1)
-    gained = losses[:, np.abs(np.log(RATIOS)) < np.log(LEAST_GROWTH)].min() - losses.min()
-    if gained < 4 + doubt * min(losses.min(), 18):
+    if (ends := _line_under((means - low) / span, variances, errors, doubt)) is None:
         return None
-    height, ratio = np.unravel_index(losses.argmin(), losses.shape)
-    ends = np.exp(heights[height, ratio]) * np.array([1, RATIOS[ratio]])
     centre = np.clip(np.median(patches.means), low, low + span)
     variance = np.interp((centre - low) / span, [0, 1], ends)
     level = patches.unit * np.sqrt(variance)
     slope = (ends[1] - ends[0]) / variance * (level / span)
-    darkest = np.min(1 + slope * (np.quantile(patches.means, [0.01, 0.99]) - centre) / level)
-    if darkest < -0.3:  # the line would give part of the data a negative variance
+    return Growth(float(level), float(centre), float(slope), float(REACH * ends.min() / variance))
+
+
+def _line_under(places: Floats, variances: Floats, errors: Floats, doubt: float) -> Floats | None:
+    """The variances at places 0 and 1, on the best of the lines through one of the readings."""
+    excess = np.log(variances / (1 + np.outer(RATIOS - 1, places)))
+    heights = np.sort(excess).T[: 1 + 2 * len(places) // 3]  # the top third may well be texture
+    misses = (excess - heights[..., None]) / np.hypot(errors, MISFIT)
+    # Texture can only add to a reading, so one far above the line counts for little.
+    losses = np.where(misses < 0, np.abs(misses) ** BELOW, np.log1p(misses**2)).sum(axis=-1)
+    if_level = losses[:, np.abs(np.log(RATIOS)) < np.log(LEAST_GROWTH)].min()
+    if if_level - losses.min() < LEAST_GAIN + doubt * min(losses.min(), MOST_LOSS):
         return None
-    least = max(0.8 * darkest, ends.min() / variance / 4)
-    return Growth(float(level), float(centre), float(slope), float(least))
+    height, ratio = np.unravel_index(losses.argmin(), losses.shape)
+    return np.exp(heights[height, ratio]) * np.array([1, RATIOS[ratio]])
 
 
 def _readings(patches: Survey, bands: list[np.ndarray], spectrum: Floats) -> Floats:
     """Rows of brightness, variance and relative error, for the bins whose noise shows."""
+    measured = sum(map(len, bands))
     weights = np.zeros((spectrum.size, 3))  # the two bands, and the rest, which choose patches
-    weights[1:, 2] = 1 / (spectrum.size - 1 - sum(map(len, bands)))
+    weights[1:, 2] = 1 / (spectrum.size - 1 - measured)
     for column, band in enumerate(bands):
         weights[band] = np.eye(3)[column] / len(band)
     table = np.c_[patches.energy @ (weights / spectrum[:, None]), patches.means]
@@ -105,20 +119,19 @@ def _readings(patches: Survey, bands: list[np.ndarray], spectrum: Floats) -> Flo
         # Photons make all bands louder at once, so no patch that could be noise is left out.
         _, fine, rest, _ = np.sort(table[rows], axis=0)[len(rows) // 2]
         quieter = rows[table[rows, 2] <= max(rest, NOISE_LIKE * fine)]
-        coarse, fine, rest, mean = table[quieter].mean(axis=0)
-        error = np.sqrt(2 * patches.overlap / (len(quieter) * sum(map(len, bands))))
-        if (
-            rest > 0.3 * fine
-            and min(coarse, fine) > 0
-            and abs(np.log(coarse / fine)) < 0.15 + 4 * error
-        ):
+        coarse, fine, _, mean = table[quieter].mean(axis=0)
+        error = patches.error(len(quieter) * measured)
+        apart = abs(np.log(coarse / fine)) if min(coarse, fine) > 0 else np.inf
+        if apart < BANDS_APART + STANDARD_ERRORS * error:
+            # Texture reaches the coarse band first, so that may add no more than chance would.
             readings.append((mean, min((coarse + fine) / 2, fine * (1 + error)), error))
     return np.reshape(readings, (-1, 3)).T
 
 
 def _bins(means: Floats) -> list[np.ndarray]:
+    """The rows of the patches, in groups of like brightness."""
     order = np.argsort(means, kind="stable")
-    ranked, outliers = means[order], len(means) // 200
+    ranked, outliers = means[order], int(OUTLIERS * len(means))
     even = np.linspace(ranked[outliers], ranked[-1 - outliers], BINS + 1)[1:-1]
     cuts = [0]
     for cut in np.sort(np.r_[ranked.searchsorted(even), np.arange(1, BINS) * len(means) // BINS]):

@@ -12,8 +12,9 @@ from .colour import smeared_noise
 from .compression import compression_level
 from .correlation import correlation
 from .growth import Growth
-from .model import ChannelNoise, Noise, neighbour_correlations
+from .model import ChannelNoise, Noise
 from .plateau import plainly_white
+from .spectra import neighbour_correlations
 from .survey import survey
 from .white import SIDES, most_white_noise, white_noise
 
@@ -100,17 +101,19 @@ def _smeared_alike(
     planes: dict[int, Floats], found: dict[int, ChannelNoise | None]
 ) -> dict[int, ChannelNoise | None]:
     """What smeared one channel's noise most likely smeared the others', so look at them again."""
-    smeared = {n: noise for n, noise in found.items() if noise and noise.spectrum is not None}
-    if not smeared:
+    if not (smears := _smears(found)):
         return {}
-    usual = np.mean([neighbour_correlations(noise) for noise in smeared.values()], axis=0)
-    again = {
-        n: smeared_noise(plane, expected=True) for n, plane in planes.items() if n not in smeared
-    }
+    usual = np.mean(list(smears.values()), axis=0)
+    again = {n: smeared_noise(planes[n], expected=True) for n in planes if n not in smears}
+    return {n: again[n] for n, own in _smears(again).items() if np.allclose(own, usual, atol=ALIKE)}
+
+
+def _smears(found: dict[int, ChannelNoise | None]) -> dict[int, list[float]]:
+    """How neighbours correlate, in each channel whose noise is not white."""
     return {
-        n: noise
-        for n, noise in again.items()
-        if noise and np.allclose(neighbour_correlations(noise), usual, atol=ALIKE)
+        n: neighbour_correlations(noise.spectrum)
+        for n, noise in found.items()
+        if noise and noise.spectrum is not None
     }
 
 

@@ -1,6 +1,5 @@
 """The noise model, and its description in words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from ...checks import Floats
 from .growth import Growth
+from .spectra import along, neighbour_correlations, resampled
 
 
 @dataclass(frozen=True, eq=False)
 class ChannelNoise:
-    """One channel's noise. Entry k of n along an axis of the spectrum is at k/n of Nyquist."""
+    """One channel's noise."""
 
     growth: Growth
     spectrum: Floats | None = None  # power, with a mean of 1; None if white
@@ -61,7 +61,7 @@ class Noise:
         noise, wanted = self.channels[channel], 2 * np.abs(np.asarray(frequencies, float))
         if not noise or noise.spectrum is None:
             return np.ones_like(wanted)
-        return resampled(_along(noise.spectrum, axis), [wanted.ravel()]).reshape(wanted.shape)
+        return resampled(along(noise.spectrum, axis), [wanted.ravel()]).reshape(wanted.shape)
 
     def __repr__(self) -> str:
         lines = [_in_words(noise) for noise in self.channels]
@@ -92,48 +92,6 @@ def _in_words(noise: ChannelNoise | None) -> str:
     else:
         words += ", whatever the signal."
     if noise.spectrum is not None:
-        along = " and ".join(f"{value:z.2f}" for value in neighbour_correlations(noise))
-        words += f" Neighbours correlate at {along}{' along the axes' * (noise.spectrum.ndim > 1)}."
+        each = " and ".join(f"{value:z.2f}" for value in neighbour_correlations(noise.spectrum))
+        words += f" Neighbours correlate at {each}{' along the axes' * (noise.spectrum.ndim > 1)}."
     return words
-
-
-def neighbour_correlations(noise: ChannelNoise) -> list[float]:
-    """Along each axis: the first term of the spectrum's cosine series."""
-    assert noise.spectrum is not None
-    lines = (_along(noise.spectrum, axis) for axis in range(noise.spectrum.ndim))
-    return [
-        mean_power(line * np.cos(np.pi * np.arange(len(line)) / len(line))) * (len(line) > 1)
-        for line in lines
-    ]
-
-
-def mean_power(spectrum: Floats) -> float:
-    """The variance of noise with this spectrum."""
-    return float(averaged(spectrum, spectrum.ndim))
-
-
-def averaged(spectrum: Floats, leading: int) -> Floats:
-    """The spectrum of a slice: the mean over the frequencies of this many leading axes."""
-    for _ in range(leading):
-        spectrum = np.trapezoid(np.r_[spectrum, spectrum[-1:]], axis=0) / len(spectrum)
-    return spectrum
-
-
-def resampled(spectrum: Floats, frequencies: Sequence[Floats]) -> Floats:
-    """The spectrum at other frequencies along each axis, by linear interpolation."""
-    for axis, wanted in enumerate(frequencies):
-        place = np.minimum(wanted * spectrum.shape[axis], spectrum.shape[axis] - 1)
-        below = place.astype(np.intp)
-        share = np.expand_dims(place - below, tuple(range(1, spectrum.ndim - axis)))
-        low, high = (spectrum.take(at, axis, mode="clip") for at in (below, below + 1))
-        spectrum = low + share.astype(spectrum.dtype) * (high - low)
-    return spectrum
-
-
-def on_grid(spectrum: Floats, shape: Sequence[int]) -> Floats:
-    """The spectrum at the frequencies of a DCT of this shape."""
-    return resampled(spectrum, [np.arange(n) / n for n in shape])
-
-
-def _along(spectrum: Floats, axis: int) -> Floats:
-    return averaged(np.moveaxis(spectrum, axis, -1), spectrum.ndim - 1)

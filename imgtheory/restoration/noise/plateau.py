@@ -11,11 +11,13 @@ from .survey import Survey
 WALK_FALL, TEXTURE_FALL = 1.4, 2.0
 # A coarser quarter over the last: plainly flat below the one, and plainly not above the other.
 FLAT, RISING = 1.2, 1.6
-LEVEL_END = 0.9  # the last eighth over the last quarter, above which a steep fall has ended
+# A band's edge falls this many times as far as a rough signal, and its last eighth is level again.
+EDGE_FALL, LEVEL_END = 2, 0.9
 GAUSSIAN, TEXTURED = 1.1, 1.5  # how unshared a floor is: plainly one below, and the other above
 TONAL = 2.6  # a floor of lower kurtosis is made of tones: they have 1.5, and noise has 3
 # A small share is a small difference of large numbers, so there may be no noise at all.
 LEAST_SHARE, LEAST_IF_TEXTURED = 0.2, 0.7
+EFFICIENCY = 1 / 3  # of a ratio of two medians, against one mean
 STANDARD_ERRORS = 2.5  # of doubt about a share: more leaves more short data unchanged
 MOST_DOUBT = {1: 1.5, 2: 0.5, 3: 0.5}  # or the smallest data would never be denoised
 
@@ -39,7 +41,7 @@ def profile(patches: Survey) -> Profile:
     def ratio(band: np.ndarray) -> float:
         return np.median(floor[band]) / (height or 1)
 
-    error = np.sqrt(6 * patches.overlap / np.count_nonzero(quiet[:, last]))
+    error = patches.error(EFFICIENCY * np.count_nonzero(quiet[:, last]))
     level = float(patches.unit * np.sqrt(height))
     return Profile(level, ratio(second), ratio(third), ratio(last[len(last) // 2 :]), error)
 
@@ -66,7 +68,7 @@ def _flat_share(patches: Survey, floor: Profile) -> float:
     # A rough picture that is Gaussian everywhere, such as a cloud, is like a walk.
     walk = ndim == 1 or (rough and patches.unshared(second) + floor.error < GAUSSIAN)
     signal_fall = WALK_FALL if walk else TEXTURE_FALL
-    if floor.third > 2 * signal_fall and floor.last_eighth > LEVEL_END:
+    if floor.third > EDGE_FALL * signal_fall and floor.last_eighth > LEVEL_END:
         return 1.0  # flat beyond the edge of the signal's band
     # Noise does not fall, so the floor's fall says how it is mixed with a rough signal.
     share = (signal_fall - floor.third) / (signal_fall - 1)
