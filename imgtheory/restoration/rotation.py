@@ -13,19 +13,17 @@ TOLERANCE = 0.7  # the forecast is rough, so a channel's error must plainly fall
 LEAST_ERROR = 0.03  # that a filter leaves of pure noise: less makes ratios of errors erratic
 HUGE = 30  # times the noise: such coefficients survive any filter, so should not choose the axes
 FAINTEST = 0.05  # of the noise's energy: a fainter signal's likeness to another is chance
-STANDARD_ERRORS = 3  # by which a foreseen gain must be beyond doubt
 
 
 class Sharing(NamedTuple):
     """The easier terms for a channel that is mostly the same signal as another."""
 
     likeness: float  # the least share of its signal's energy that is the other's
-    tolerance: float
-    worthwhile: float  # the share to which some channel's error must still fall, beyond doubt
+    tolerance: float  # in place of TOLERANCE
 
 
-SHARING = Sharing(0.9, 1.02, 0.95)
-COLOUR_SHARING = Sharing(0.3, 1.25, np.inf)  # photographs gain more than is foreseen
+SHARING = Sharing(0.9, 1.02)
+COLOUR_SHARING = Sharing(0.3, 1.25)  # photographs gain more than is foreseen
 
 
 def components(stack: Floats, correlation: Floats) -> tuple[Floats, Floats]:
@@ -57,8 +55,7 @@ def _rotation(details: Floats, correlation: Floats, sharing: Sharing) -> tuple[F
     variances = _variances(rotation, correlation)
     errors = variances * _error(rotation @ details / np.sqrt(variances.clip(min=1e-12))[:, None])
     ratios = errors @ rotation**2 / _error(details)
-    worthwhile = ratios.min() + STANDARD_ERRORS / np.sqrt(details.shape[1]) < sharing.worthwhile
-    shared = worthwhile & (_likeness(covariance, correlation) > sharing.likeness)
+    shared = _likeness(covariance, correlation) > sharing.likeness
     return rotation, ratios / np.where(shared, sharing.tolerance, TOLERANCE)
 
 
