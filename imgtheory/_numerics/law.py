@@ -36,7 +36,7 @@ class TabulatedLaw:
         # line. Past any other end there is nothing.
         depth = np.exp(self._table(self.ends))
         underflowed = (UNDERFLOW[0] < depth) & (depth < UNDERFLOW[1])
-        is_open = (self.ends == survey[[0, -1]]) | (underflowed)
+        is_open = (self.ends == survey[[0, -1]]) | underflowed
         self.end_slopes = np.where(is_open, self.slope(self.ends), [np.inf, -np.inf])
         self._knots = self._table.knots(KNOTS)
         self._log_masses = self.log_mass(self._knots[:-1], self._knots[1:])
