@@ -11,6 +11,8 @@ from ..checks import Floats
 
 Indices = NDArray[np.intp]
 
+DISTANCES_AT_ONCE = 2**18  # fewer cost more calls, and more fall out of the cache
+
 
 def nearest(
     features: Floats, handicap: Floats, references: Sequence[Indices], reach: int, count: int
@@ -30,14 +32,20 @@ def nearest(
     box = box_indices(sides, grid)
 
     # |a − b|² / 2 is |b|² / 2 − a·b, and a term that is the same for all b.
-    offsets = (np.vecdot(features, features) + handicap) / 2
+    offsets = (np.einsum("...i,...i", features, features) + handicap) / 2
     points = np.concatenate([features, offsets[..., None]], axis=-1).reshape(offsets.size, -1)
     queries = -points[chosen]
     queries[..., -1] = 1
-    distance = queries @ points.take(corners + box, axis=0).mT
-    np.put_along_axis(distance, box.searchsorted(chosen - corners)[..., None], -np.inf, axis=-1)
-    best = np.argpartition(distance, count - 1)[..., :count]
-    return (corners[..., None] + box[best]).reshape(-1, count)
+    own = box.searchsorted(chosen - corners)[..., None]
+
+    def best_in(blocks: slice) -> Indices:
+        distance = queries[blocks] @ points.take(corners[blocks] + box, axis=0).mT
+        np.put_along_axis(distance, own[blocks], -np.inf, axis=-1)
+        return box[np.argpartition(distance, count - 1)[..., :count]]
+
+    step = 1 + DISTANCES_AT_ONCE // (chosen.shape[1] * box.size)
+    best = np.concatenate([best_in(slice(n, n + step)) for n in range(0, len(chosen), step)])
+    return (corners[..., None] + best).reshape(-1, count)
 
 
 def box_indices(sides: Sequence[int], shape: Sequence[int]) -> Indices:
