@@ -61,7 +61,7 @@ def filter_groups(noisy: Floats, pilot: Floats, patch: Shape, this: Round) -> tu
     pilot -= brightness
     # The departures from it get the same in matrix form: C (C + σ² I)⁻¹ = I − σ² (C + σ² I)⁻¹.
     covariance = pilot @ pilot.mT
-    spread = _diagonal(covariance).mean(axis=1) / size
+    spread = np.einsum("gii->g", covariance) / (members * size)
     caution = this.caution + BUSY_CAUTION * spread / (spread + BUSY_SPREAD)
     ridge = size * this.noise**2 * caution[:, None]
     steep = spread > STEEPEST * this.noise**2

@@ -25,9 +25,9 @@ HANDICAP = 0.23  # more spreads a group out in flat regions, and spoils close ma
 def match(guide: Floats, bare: Tile, this: Round) -> Indices:
     """A row for each reference in the bare tile, with the flat indices of its members' corners."""
     ndim, search = guide.ndim, SEARCHES[guide.ndim]
-    features = analyse(guide, (this.side,) * ndim, (1,) * ndim, search.frequencies)
+    features = analyse(guide - guide.mean(), (this.side,) * ndim, (1,) * ndim, search.frequencies)
     grid = features.shape[:-1]
-    features[..., 0] = BRIGHTNESS * (features[..., 0] - features[..., 0].mean())
+    features[..., 0] *= BRIGHTNESS
     # Where all patches are alike, the nearest are those that share the reference's noise, which
     # then survives. A random handicap spreads the group out.
     handicap = HANDICAP * this.side**ndim * np.random.default_rng(this.side).random(grid, "f")
