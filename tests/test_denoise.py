@@ -136,7 +136,7 @@ def test_senseless_workers_are_refused(workers, error):
 
 
 def test_ctrl_c_drops_the_waiting_tiles_and_leaves_no_thread(monkeypatch):
-    begun, gain, before = [], patches.bayes_gain, threading.active_count()
+    begun, gain, before = [], patches.posterior, threading.active_count()
 
     def interrupting(*arguments):
         begun.append(mine := object())
@@ -144,7 +144,7 @@ def test_ctrl_c_drops_the_waiting_tiles_and_leaves_no_thread(monkeypatch):
             _thread.interrupt_main()
         return gain(*arguments)
 
-    monkeypatch.setattr(patches, "bayes_gain", interrupting)
+    monkeypatch.setattr(patches, "posterior", interrupting)
     with pytest.raises(KeyboardInterrupt):
         denoise(add_noise(np.tile(ASCENT, (4, 4)), 25), 25, "patches", workers=2)
     assert len(begun) < 64  # of 128 or more

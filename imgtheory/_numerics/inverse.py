@@ -24,11 +24,11 @@ def _invert_factor(matrices: Floats, out: Floats) -> None:
     if size <= SMALL:
         work = np.zeros((size, 2 * size, len(matrices)), matrices.dtype)
         work[:, :size], work[:, size:] = matrices.T, np.eye(size)[..., None]
-        for i in range(size):  # the row operations that turn the matrix into Lᵀ turn I into L⁻¹
+        for i in range(size - 1):  # the row operations that turn the matrix into Lᵀ turn I into L⁻¹
             live = work[i:, i + 1 : size + i + 1]
-            live[0] /= np.sqrt(work[i, i])
-            live[1:] -= live[0, : size - i - 1, None] * live[0]
-        out[...] = work[:, size:].transpose(2, 0, 1)
+            live[1:] -= (live[0, : size - i - 1] / work[i, i])[:, None] * live[0]
+        pivots = np.einsum("iig->ig", work[:, :size])
+        out[...] = (work[:, size:] / np.sqrt(pivots)[:, None]).transpose(2, 0, 1)
         return
     a, b = slice(size // 2), slice(size // 2, None)
     _invert_factor(matrices[:, a, a], out[:, a, a])

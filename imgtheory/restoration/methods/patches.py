@@ -55,15 +55,18 @@ def filter_patches(y: Floats, weights: Floats, variances: Floats, mapper: Mapper
     patch = fitting_patch(y.shape, settings.side)
     stride = tuple(settings.stride if n == settings.side else 1 for n in patch)
     tapers = [kaiser_taper(n, TAPER, y.dtype) for n in patch]
+    gains = 1 - 1 / variances  # (6) for each profile
+    gains[:, 0] = 1
 
     def of_tile(part: Floats, _: object) -> Floats:
         overhang = [(0, (p - n) % s) for n, p, s in zip(part.shape, patch, stride, strict=True)]
         whole = np.pad(part, overhang, "reflect") if np.any(overhang) else part
         coefficients = analyse(whole, patch, stride)
-        gain = bayes_gain(coefficients, weights, variances)
-        precision = 1 / np.vecdot(gain, gain)  # of the noise that the gains let through
-        gain *= precision[..., None]
-        coefficients *= gain
+        belief = posterior(coefficients, weights, variances)
+        # The Bayes gain is `belief.T @ gains`. A patch counts for less, the more noise that passes.
+        precision = 1 / np.sum(belief * (gains @ gains.T @ belief), axis=0)
+        coefficients *= ((belief * precision).T @ gains).reshape(coefficients.shape)
+        precision = precision.reshape(coefficients.shape[:-1])
         sums = synthesise(coefficients, tapers, stride), coverage(precision, tapers, stride)
         return np.array(sums)[:, *map(slice, part.shape)]
 
@@ -74,16 +77,14 @@ def filter_patches(y: Floats, weights: Floats, variances: Floats, mapper: Mapper
     return total / weight
 
 
-def bayes_gain(coefficients: Floats, weights: Floats, variances: Floats) -> Floats:
-    """For a grid of patches, the profiles' Wiener gains (6), averaged over their posterior."""
+def posterior(coefficients: Floats, weights: Floats, variances: Floats) -> Floats:
+    """As `responsibilities`, for a grid of patches whose neighbours are heard too."""
     grid = coefficients.shape[:-1]
     belief = responsibilities(_detail_energy(coefficients), weights, variances)
     # Variances persist: the profiles of its neighbours are a patch's prior.
     belief *= _local_mean(belief, grid, SETTINGS[len(grid)].neighbours) / weights + INDEPENDENCE
     belief /= belief.sum(axis=0)
-    gains = 1 - 1 / variances
-    gains[:, 0] = 1
-    return (belief.T @ gains).reshape(coefficients.shape)
+    return belief
 
 
 def responsibilities(energy: Floats, weights: Floats, variances: Floats) -> Floats:
