@@ -35,8 +35,9 @@ def components(stack: Floats, correlation: Floats) -> tuple[Floats, Floats]:
     if len(stack) == 1:
         return axes, np.ones(1)
     details, together = np.array([_details(plane) for plane in stack], float), np.arange(len(stack))
-    sharing = COLOUR_SHARING if stack.ndim == 3 and len(stack) == 3 else SHARING
     while len(together) > 1:
+        is_colour = stack.ndim == 3 and len(together) == len(stack) == 3
+        sharing = COLOUR_SHARING if is_colour else SHARING
         block = np.ix_(together, together)
         rotation, risk = _rotation(details[together], correlation[block], sharing)
         if risk.max() <= 1:
