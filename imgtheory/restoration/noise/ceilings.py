@@ -112,8 +112,8 @@ def has_hidden_lines(plane: Floats, level: float) -> bool:
 
 def _core_level(values: Floats) -> float:
     """The standard deviation of the narrowest Gaussian that a good part of the values share."""
-    sizes = np.sort(np.abs(values), axis=None)
-    rank = int(np.clip(CORE_VALUES / len(sizes), *CORE_SHARES) * len(sizes))
+    sizes, (least, most) = np.sort(np.abs(values), axis=None), CORE_SHARES
+    rank = int(max(least * len(sizes), min(most * len(sizes), CORE_VALUES)))
     if not (unit := sizes[rank]) > 0:
         return 0.0
     sizes = (sizes / unit).clip(max=RANGE)

@@ -33,15 +33,14 @@ class Profile(NamedTuple):
 
 
 def profile(patches: Survey) -> Profile:
-    quiet = patches.usual_quiet
-    floor, (_, second, third, last) = patches.floor(quiet), patches.quarters
+    floor, (_, second, third, last) = patches.usual_floor, patches.quarters
     # The median over frequencies ignores a steady tone or a periodic pattern.
     height = np.median(floor[last])
 
     def ratio(band: np.ndarray) -> float:
         return np.median(floor[band]) / (height or 1)
 
-    error = patches.error(EFFICIENCY * np.count_nonzero(quiet[:, last]))
+    error = patches.error(EFFICIENCY * np.count_nonzero(patches.usual_quiet[:, last]))
     level = float(patches.unit * np.sqrt(height))
     return Profile(level, ratio(second), ratio(third), ratio(last[len(last) // 2 :]), error)
 

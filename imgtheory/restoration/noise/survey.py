@@ -60,6 +60,10 @@ class Survey:
     def usual_quiet(self) -> np.ndarray:
         return self.quiet(np.clip(QUIET_SAMPLES * self.overlap / self.energy.size, *QUIET_SHARES))
 
+    @cached_property
+    def usual_floor(self) -> Floats:
+        return self.floor(self.usual_quiet)
+
     def quiet(self, share: float) -> np.ndarray:
         """Which coefficients lie in quiet patches.
 
@@ -81,10 +85,10 @@ class Survey:
         typical = np.median(thinned(self.energy, TYPICAL), axis=0)
         return choose(self.floor(choose(typical, 0)), AT_THE_FLOOR)
 
-    def floor(self, quiet: np.ndarray, power: int = 1) -> Floats:
-        """The mean energy of each coefficient, or of a power of it, where it is quiet."""
+    def floor(self, quiet: np.ndarray) -> Floats:
+        """The mean energy of each coefficient, where it is quiet."""
         rows = quiet.any(axis=1)
-        return np.sum(self.energy[rows] ** power * quiet[rows], axis=0) / quiet[rows].sum(axis=0)
+        return np.sum(self.energy[rows] * quiet[rows], axis=0) / quiet[rows].sum(axis=0)
 
     def unshared(self, band: np.ndarray) -> float:
         """How far the floor rises as more patches count as quiet: for Gaussian noise, 1."""
@@ -93,7 +97,10 @@ class Survey:
 
     def kurtosis(self, quiet: np.ndarray, band: np.ndarray) -> float:
         """That of a typical coefficient in the band, where it is quiet: for Gaussian noise, 3."""
-        return np.median((self.floor(quiet, 2) / self.floor(quiet).clip(min=TINY) ** 2)[band])
+        counted = quiet[:, band]
+        energy = self.energy[:, band] * counted
+        squared_sums = energy.sum(axis=0).clip(min=TINY) ** 2
+        return np.median(counted.sum(axis=0) * np.sum(energy**2, axis=0) / squared_sums)
 
     def error(self, count: float) -> float:
         """The relative standard error of a mean of this many energies, in Gaussian noise."""
