@@ -23,7 +23,7 @@ class Sharing(NamedTuple):
 
 
 SHARING = Sharing(0.9, 1.02)
-COLOUR_SHARING = Sharing(0.3, 1.25)  # photographs gain more than is foreseen
+COLOUR_SHARING = Sharing(0.4, 1.25)  # photographs gain more than is foreseen
 
 
 def components(stack: Floats, correlation: Floats) -> tuple[Floats, Floats]:
