@@ -80,6 +80,12 @@ def test_photons_in_a_signal_are_recognised_in_every_run(mean):
         assert estimate_noise(counts).gain == pytest.approx([1], rel=0.2), seed
 
 
+def test_speckle_is_reduced_though_its_variance_outgrows_any_line():
+    x = pywt.data.camera() + 10.0
+    y = x * np.exp(0.2 * g(x.shape))
+    assert better(denoise(y), y, x) > 3
+
+
 @each_method
 @pytest.mark.parametrize("width", [0.5, 0.8, 1.5, (0, 1)], ids=str)
 def test_smeared_noise_is_removed_as_if_its_spectrum_were_known(method, width):

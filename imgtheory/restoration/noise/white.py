@@ -23,8 +23,9 @@ ALONE = 0.7  # how much further a single view must fall short, since one of many
 UNDER_THE_FLOOR = {1: 0.7, 2: 0.3, 3: 0.3}
 
 FEWEST_PHOTONS = 0.1  # in a sample; anything sparser is a train of events
-LOUDEST_SHARE = 0.2  # of the patches, in which a growing noise must show as it is said to be
-LOUDEST_EXCESS = 2  # in power: more lets clipped bursts pass for photons, and less loses photons
+# In this share of the patches, where a growing noise is loudest, its floor may tilt by this factor.
+# More lets clipped bursts and grass pass for photons, and less loses those on a bright texture.
+LOUDEST_SHARE, LOUDEST_TILT = 0.2, 2
 GROWTH_SLACK = 0.9  # on the agreement, since the views of a fitted line have its error too
 SIGNAL_MARGIN = 1.03  # short patches read a growing level a little low, which costs them dear
 
@@ -79,7 +80,7 @@ def _growth(plane: Floats, patches: Survey) -> Growth | None:
     loudest = variances >= np.quantile(variances, 1 - LOUDEST_SHARE)
     floor = profile(patches.over(variances).only(loudest))
     falling, rising = floor.second, 1 / (floor.second + floor.error)
-    if max(falling, rising, (floor.level / growth.level) ** 2) > LOUDEST_EXCESS:
+    if max(falling, rising) > LOUDEST_TILT:
         return None
     views = between_lines(plane, ChannelNoise(growth)) + between_events(plane, growth)
     if not GROWTH_SLACK * _agreement(plane) * growth.level < min(views) < np.inf:
