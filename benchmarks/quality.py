@@ -7,7 +7,7 @@
 
 Gaussian noise is added to each clean image, on a scale of 0 to 255 and unclipped. A folder or a
 pattern that holds pairs, such as a_real.png and a_mean.png, is scored on its own noise instead.
-Needs scikit-image and threadpoolctl, and includes bm3d if it is installed.
+Needs scikit-image, and includes bm3d if it is installed.
 """
 
 import argparse

@@ -3,14 +3,21 @@
 import math
 import numbers
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from .tiles import Mapper, Tile
 
 Result = TypeVar("Result")
+
+_BLAS_LIMITS: list[Any] = []
+_LOCK = threading.Lock()
 
 
 def thread_count(workers: int | None) -> int:
@@ -28,14 +35,12 @@ def thread_count(workers: int | None) -> int:
 @contextmanager
 def threads(count: int) -> Iterator[Mapper]:
     """After an error or Ctrl-C, only the tiles that have begun are finished."""
-    if count == 1:
-        yield map
-        return
     pool = ThreadPoolExecutor(count)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with _one_blas_thread():
+        try:
+            yield pool.map if count > 1 else map
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def started(job: Callable[[], Result], mapper: Mapper) -> Callable[[], Result]:
@@ -60,3 +65,23 @@ def with_progress(mapper: Mapper, samples: float, shown: bool) -> Iterator[Mappe
     with tqdm(total=100, desc="denoise", bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
         yield lambda function, tiles: map(counted, tiles, mapper(function, tiles))
         bar.n = 100
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight ours for the cores, and two would be slower than one.
+
+    The limit is the whole process's, so calls that overlap lift theirs in reverse order.
+    """
+    with _LOCK:
+        _BLAS_LIMITS.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LOCK:
+            _BLAS_LIMITS.pop().restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -34,7 +34,7 @@ def denoise(
     The noise is measured as in `estimate_noise`, and made white and even by a change of scale
     and of basis. Every method then learns its prior from the data alone, estimates variances,
     and applies the Wiener filter (6). What cannot be told from the signal is kept. Nothing is
-    left to chance, though the last digits depend on the BLAS library and its threads.
+    left to chance, though the last digits may depend on the BLAS library and its threads.
 
     Parameters
     ----------
@@ -64,7 +64,8 @@ def denoise(
         ``"adaptive"`` get a fitted `FiniteMixture`; the paper's rules a `GeneralizedGaussian`.
     workers : int, optional
         The number of threads, as in `scipy.fft`: one by default, and −1 for every core. The
-        result does not depend on it. ``"wavelet"`` gains nothing from more than one.
+        result does not depend on it. ``"wavelet"`` gains nothing from more than one. BLAS is held
+        to one thread of its own meanwhile, in the whole process.
     progress : bool
         Whether to show a progress bar.
 

@@ -24,7 +24,7 @@ class Settings(NamedTuple):
 
 
 SETTINGS = {
-    1: Settings(side=16, stride=1, profiles=8, neighbours=9, tile=2**13),
+    1: Settings(side=16, stride=1, profiles=8, neighbours=9, tile=2**15),
     2: Settings(side=10, stride=2, profiles=20, neighbours=9, tile=2**15),
     3: Settings(side=6, stride=2, profiles=20, neighbours=3, tile=2**15),
 }
