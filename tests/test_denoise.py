@@ -12,6 +12,7 @@ import pywt.data
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.fft import dctn, idctn
+from scipy.linalg import block_diag
 from scipy.ndimage import gaussian_filter
 from scipy.stats import norm
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -20,7 +21,7 @@ from imgtheory._numerics.inverse import inverse
 from imgtheory._numerics.mappers import threads
 from imgtheory._numerics.nearest import nearest
 from imgtheory.estimators.estimate import METHODS as ESTIMATORS
-from imgtheory.restoration import dct, denoise
+from imgtheory.restoration import dct, denoise, rotation
 from imgtheory.restoration.methods import groups, patches, plans, scales
 
 METHODS = ["wavelet", "patches", "auto", "groups"]
@@ -226,6 +227,14 @@ def test_a_ramp_comes_back_from_its_miniature(shape, zoom):
     inside = tuple(slice(zoom // 2, n - n % zoom - zoom // 2) for n in shape)
     assert enlarged.shape == shape
     assert_allclose(enlarged[inside], ramp[inside], atol=1e-12)
+
+
+def test_only_what_adds_to_a_shared_brightness_is_chroma():
+    opponent = idctn(np.eye(3), axes=1, norm="ortho")[::-1]
+    assert rotation.chroma(opponent) == [True, True, False]
+    assert rotation.chroma(block_diag(1, opponent)) == [False, True, True, False]
+    assert rotation.chroma(np.eye(3)) == [False] * 3
+    assert rotation.chroma(np.array([[0.96, -0.28], [0.28, 0.96]])) == [False] * 2
 
 
 def test_em_recovers_two_profiles_and_bayes_rule_tells_them_apart():

@@ -10,7 +10,7 @@ from .inputs import Channels, varies
 from .methods import Method, choose
 from .noise import Noise
 from .noise.given import noise_for
-from .rotation import components
+from .rotation import chroma, components
 from .standard import Standard
 
 # In units of the noise: a step that makes an event, and the most that is then taken from it.
@@ -84,8 +84,8 @@ def denoise(
     >>> print(f"{np.std(noisy - clean):.1f}", np.std(it.denoise(noisy) - clean) < 0.07)
     0.2 True
     """
-    on_major, count = choose(method, estimator), thread_count(workers)
-    on_minor = choose("patches", None) if method == "auto" else on_major
+    chosen, count = choose(method, estimator), thread_count(workers)
+    on_chroma = choose("patches", None) if method == "auto" else chosen
     if channel_axis is None and isinstance(noise, Noise) and np.ndim(data) > noise.ndim:
         channel_axis = noise.channel_axis
     channels = Channels(data, channel_axis)
@@ -99,7 +99,7 @@ def denoise(
         stack = np.array([form.forward() for form in forms.values()])
         correlation = model.correlation[np.ix_(list(forms), list(forms))]
         axes, levels = components(stack, correlation)
-        methods = [on_minor if minor else on_major for minor in _minor(axes)]
+        methods = [on_chroma if spared else chosen for spared in chroma(axes)]
         work = stack[0].size * sum(each.passes(stack.ndim - 1) for each in methods)
         _mix(stack, axes)
         with threads(count) as pool, with_progress(pool, work, progress) as mapper:
@@ -109,12 +109,6 @@ def denoise(
         for form, found in zip(forms.values(), stack, strict=True):
             form.remove(found)
     return channels.result()
-
-
-def _minor(axes: Floats) -> list[bool]:
-    """The components that mix channels, but for the last and strongest: in colour, the chroma."""
-    mixed = np.count_nonzero(axes, axis=1) > 1
-    return (mixed & (mixed.cumsum() < mixed.sum())).tolist()
 
 
 def _keep_noise(y: Floats, level: float, method: Method, mapper: Mapper) -> None:

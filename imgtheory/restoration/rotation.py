@@ -12,6 +12,7 @@ RUN, NOISE_LIKE = 8, 2.5  # neighbours that share a variance, and the most energ
 TOLERANCE = 0.7  # the forecast is rough, so a channel's error must plainly fall: to this share
 LEAST_ERROR = 0.03  # that a filter leaves of pure noise: less makes ratios of errors erratic
 HUGE = 30  # times the noise: such coefficients survive any filter, so should not choose the axes
+EVEN = 0.3  # of an equal share in a brightness: a channel with less has a picture of its own
 FAINTEST = 0.05  # of the noise's energy: a fainter signal's likeness to another is chance
 
 
@@ -45,6 +46,14 @@ def components(stack: Floats, correlation: Floats) -> tuple[Floats, Floats]:
             break
         together = together[risk <= np.sqrt(risk.max())]
     return axes, np.sqrt(_variances(axes, correlation))
+
+
+def chroma(axes: Floats) -> list[bool]:
+    """The components that only add to a brightness, which all the rotated channels share."""
+    rotated = np.flatnonzero(np.count_nonzero(axes, axis=1) > 1)
+    shares = axes[rotated[-1:], rotated] ** 2  # in the last, which is the strongest
+    is_brightness = bool((shares * len(rotated) > EVEN).all())
+    return [is_brightness and n in rotated[:-1] for n in range(len(axes))]
 
 
 def _rotation(details: Floats, correlation: Floats, sharing: Sharing) -> tuple[Floats, Floats]:
