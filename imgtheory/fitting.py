@@ -16,7 +16,7 @@ from .checks import Floats, checked_sigma, finite_array
 from .estimators.model import WindowModel, log_likelihood
 from .estimators.windows import energies
 from .priors import FiniteMixture, Prior
-from .priors.checker import require_prior
+from .priors.consistency import require_prior
 
 Family = TypeVar("Family", bound=Prior)
 

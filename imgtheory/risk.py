@@ -7,7 +7,7 @@ from .checks import Floats, positive
 from .estimators.model import WindowModel
 from .estimators.rules import RULES
 from .priors import Prior
-from .priors.checker import require_prior
+from .priors.consistency import require_prior
 
 POINTWISE = [name for name, rule in RULES.items() if rule.size in (None, 1)]
 

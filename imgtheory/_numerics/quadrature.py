@@ -16,7 +16,7 @@ Kernel: TypeAlias = Callable[[Floats, Floats], Floats]
 NODE_COUNT = 511  # more would need fewer zooms, but make each slower
 MOST_ZOOMS = 10
 NEGLIGIBLE = 1e-18  # a node's share of an integral
-AGREEMENT = 1e-8  # with the rule of half the size, which shows that a peak is resolved
+RESOLVED = 1e-8  # with the rule of half the size, which shows that a peak is resolved
 FEWEST_HELD = 30  # nodes under a peak; with fewer, the two rules may agree by luck
 WIDEST_ZOOM = 0.8  # of the range; a wider one would gain nothing
 
@@ -61,7 +61,7 @@ class Quadrature:
         start, span = np.zeros((rows.size, 1)), np.ones((rows.size, 1))
         for _ in range(MOST_ZOOMS):
             held = current > NEGLIGIBLE
-            disagree = np.abs(current[:, 1::2] @ COARSE_OVER_FINE - 1) > AGREEMENT
+            disagree = np.abs(current[:, 1::2] @ COARSE_OVER_FINE - 1) > RESOLVED
             if not (zoom := disagree | (held.sum(axis=1) < FEWEST_HELD)).any():
                 break
             low = BOUNDS[held.argmax(axis=1, keepdims=True)]

@@ -154,6 +154,12 @@ def box_sum(values: Floats, window: Sequence[int]) -> Floats:
     return values
 
 
+def box_mean(values: Floats, window: Sequence[int]) -> Floats:
+    """The mean over the window around each sample, with mirrored borders. Its lengths are odd."""
+    whole = tuple(slice(0, n) for n in values.shape)
+    return box_sum(with_halo(values, whole, [m // 2 for m in window]), window) / math.prod(window)
+
+
 @cache
 def _keep_freed_memory() -> None:
     """Spare each tile from faulting in the pages that the last one freed: a quarter of its time.

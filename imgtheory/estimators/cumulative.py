@@ -9,7 +9,7 @@ from .._numerics.cells import Cells
 from .._numerics.piecewise import MOST
 from ..checks import Floats, finite_array, result_dtype
 from ..priors import Prior
-from ..priors.checker import require_prior
+from ..priors.consistency import require_prior
 from .model import WindowModel
 from .rules import Rule, wiener_gain
 from .windows import Window, energies

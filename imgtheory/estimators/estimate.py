@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._numerics.tiles import CACHED_SAMPLES, map_tiles
 from ..checks import Floats, broadcastable, checked_sigma, finite_array, result_dtype
 from ..priors import Prior
-from ..priors.checker import require_prior
+from ..priors.consistency import require_prior
 from .adaptive import adaptive
 from .cumulative import local_global
 from .model import WindowModel

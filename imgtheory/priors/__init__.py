@@ -1,7 +1,7 @@
 """Priors: zero-mean Gaussian scale mixtures and their Gaussian Transforms."""
 
 from .base import Prior
-from .checker import check_prior
+from .consistency import check_prior
 from .finite_mixture import FiniteMixture
 from .generalized_cauchy import GeneralizedCauchy
 from .generalized_gaussian import GeneralizedGaussian, Laplace

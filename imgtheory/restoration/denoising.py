@@ -7,7 +7,7 @@ from .._numerics.mappers import thread_count, threads, with_progress
 from .._numerics.tiles import Mapper
 from ..checks import Floats
 from .inputs import Channels, varies
-from .methods import Method, choose
+from .methods import Denoiser, choose
 from .noise import Noise
 from .noise.given import noise_for
 from .rotation import chroma, components
@@ -15,7 +15,7 @@ from .standard import Standard
 
 # In units of the noise: a step that makes an event, and the most that is then taken from it.
 EVENT_RISE, EVENT_LOSS = 20, 2
-SILENT = 1e-3  # a component with less noise is the difference between copies of one channel
+NOISELESS = 1e-3  # a component with less noise is the difference between copies of one channel
 
 
 def denoise(
@@ -111,9 +111,9 @@ def denoise(
     return channels.result()
 
 
-def _keep_noise(y: Floats, level: float, method: Method, mapper: Mapper) -> None:
+def _keep_noise(y: Floats, level: float, method: Denoiser, mapper: Mapper) -> None:
     """Replace a component, whose noise has this level, by the noise that a method finds in it."""
-    if level < SILENT:
+    if level < NOISELESS:
         y[...] = 0
         return
     y /= level

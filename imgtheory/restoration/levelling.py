@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .._numerics.tiles import box_sum, map_tiles
+from .._numerics.tiles import box_mean, map_tiles
 from ..checks import Floats
 
 NEAR = {1: 7, 2: 3, 3: 3}  # samples along an axis, over which a map's roughness is evened out
-FAR = {1: 65, 2: 17, 3: 9}  # and over which the baseline is taken
+BASELINE = {1: 65, 2: 17, 3: 9}  # and over which the baseline is taken
 BETTER = 0.6  # a sample with less than this share of its neighbours' noise moves less than they do
 LEAST_LOCAL = 0.2  # of its neighbours' level: a better sample would rule their weighted mean
-LEAST = 1e-6  # of the highest level, so that the weights stay finite
+LEAST_LEVEL = 1e-6  # of the highest level, so that the weights stay finite
 
 
 def even_out(plane: Floats, levels: Floats) -> Floats:
@@ -29,7 +29,7 @@ def unlevelled(noise: Floats, smooth: Floats, levels: Floats) -> Floats:
 
 def levelled(y: Floats, levels: Floats) -> Floats:
     """y over a smooth map, less a baseline that would otherwise print the map onto the signal."""
-    side = FAR[y.ndim]
+    side = BASELINE[y.ndim]
 
     def tile(y: Floats, levels: Floats) -> Floats:
         return (y - _mean(_weighted_mean(y, levels, side), side)) / levels
@@ -51,7 +51,9 @@ def _smooth_levels(levels: Floats) -> Floats:
 def _kept(levels: Floats) -> tuple[Floats, Floats]:
     """The levels without zeros, and how much of each sample's own deviation is kept."""
     side = NEAR[levels.ndim]
-    levels = np.maximum(levels, LEAST_LOCAL * _mean(levels, side), dtype=float).clip(min=LEAST)
+    levels = np.maximum(levels, LEAST_LOCAL * _mean(levels, side), dtype=float).clip(
+        min=LEAST_LEVEL
+    )
     typical = np.exp(_mean(np.log(levels), side))
     return levels, np.minimum((typical / levels) ** 2, 1)
 
@@ -62,6 +64,4 @@ def _weighted_mean(y: Floats, levels: Floats, side: int) -> Floats:
 
 
 def _mean(values: Floats, side: int) -> Floats:
-    return (
-        box_sum(np.pad(values, side // 2, "symmetric"), (side,) * values.ndim) / side**values.ndim
-    )
+    return box_mean(values, [side] * values.ndim)

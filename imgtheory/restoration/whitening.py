@@ -10,7 +10,7 @@ from .noise.spectra import on_grid
 MARGIN = 1.05  # on the amplitude: too little leaves blotches, which cost more than too much does
 # Frequencies with less noise than this share of the mean are not whitened all the way: that
 # would swell the signal's finest detail until it hid everything else.
-WEAKEST = 0.6
+LEAST_WHITENED = 0.6
 LINE, SURROUNDINGS = 10, 33  # a line has this many times the power of so many entries around it
 LINE_WIDTH = 8  # entries over which the data at a line is averaged: fewer mistake hum for signal
 CAUTION = 3  # on the powers of signal and hum: more keeps a signal at a line, and more of the hum
@@ -19,7 +19,7 @@ CAUTION = 3  # on the powers of signal and hum: more keeps a signal at a line, a
 def whitened(y: Floats, spectrum: Floats) -> Floats:
     """y in the basis where noise of this spectrum is white. It may be overwritten."""
     amplitude = _amplitude(spectrum, y)
-    return _filtered(y, 1 / np.maximum(amplitude, WEAKEST * amplitude.mean()))
+    return _filtered(y, 1 / np.maximum(amplitude, LEAST_WHITENED * amplitude.mean()))
 
 
 def coloured(noise: Floats, spectrum: Floats) -> Floats:

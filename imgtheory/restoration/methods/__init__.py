@@ -15,24 +15,24 @@ from .scales import denoise_scales, passes
 from .wavelet import denoise_wavelet
 
 
-class Method(NamedTuple):
+class Denoiser(NamedTuple):
     run: Callable[[Floats, Mapper], Floats]
     passes: Callable[[int], float]  # about how often its tiles cover data with that many axes
 
 
-def _planned(plan: Plan) -> Method:
-    return Method(partial(denoise_scales, plan=plan), partial(passes, plan=plan))
+def _planned(plan: Plan) -> Denoiser:
+    return Denoiser(partial(denoise_scales, plan=plan), partial(passes, plan=plan))
 
 
 METHODS = {
     "auto": _planned(QUICK),
-    "wavelet": Method(denoise_wavelet, lambda _: 1),
+    "wavelet": Denoiser(denoise_wavelet, lambda _: 1),
     "patches": _planned(NONE),
     "groups": _planned(THOROUGH),
 }
 
 
-def choose(method: str, estimator: str | None) -> Method:
+def choose(method: str, estimator: str | None) -> Denoiser:
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
     if estimator is None:

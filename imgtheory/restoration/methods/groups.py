@@ -25,7 +25,7 @@ TRUST = 0.45  # the pilot's share in a member's brightness: more lets less noise
 WEIGHT_POWER = 1.75  # of a member's precision: higher leans on the few best estimates of a sample
 PILOT_WEIGHT = 10  # in unfiltered patches: more leaves the pilot standing where groups are few
 TAPER = 2.0  # Kaiser's β: higher hides the patches' borders, and averages fewer estimates
-AGREEMENT, AGREEMENT_WINDOW = 0.005, 9  # the mean square by which two estimates all but agree
+CONCORD, CONCORD_WINDOW = 0.005, 9  # the mean square by which two estimates all but agree
 RETURNED = 0.6  # the first one's share there: more keeps faint texture, and blotches of noise
 STEEPEST = 400  # variance over the noise's: above it float32 cannot invert, and little is gained
 
@@ -40,7 +40,7 @@ def regroup(y: Floats, first: Floats, rounds: list[Round], mapper: Mapper) -> Fl
             data, noise = (x - data) * (1 - this.noise / noise) + data, this.noise
         x += _change(data, x, this, mapper)
     del data
-    return map_tiles(_reconcile, x, first, halo=[AGREEMENT_WINDOW // 2] * y.ndim, dtype=y.dtype)
+    return map_tiles(_reconcile, x, first, halo=[CONCORD_WINDOW // 2] * y.ndim, dtype=y.dtype)
 
 
 def filter_groups(noisy: Floats, pilot: Floats, patch: Shape, this: Round) -> tuple[Floats, Floats]:
@@ -79,9 +79,9 @@ def filter_groups(noisy: Floats, pilot: Floats, patch: Shape, this: Round) -> tu
 
 def _reconcile(grouped: Floats, first: Floats) -> Floats:
     """Where the two all but agree, groups found no likeness, and only wiped out faint texture."""
-    window = [AGREEMENT_WINDOW] * first.ndim
+    window = [CONCORD_WINDOW] * first.ndim
     difference, halo = first - grouped, [n // 2 for n in window]
-    discord = box_sum(difference**2, window) / (AGREEMENT * math.prod(window))
+    discord = box_sum(difference**2, window) / (CONCORD * math.prod(window))
     return without_halo(grouped, halo) + RETURNED / (1 + discord) * without_halo(difference, halo)
 
 

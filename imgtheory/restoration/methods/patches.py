@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._numerics.softmax import softmax
-from ..._numerics.tiles import Mapper, add_tiles, box_sum
+from ..._numerics.tiles import Mapper, add_tiles, box_mean
 from ...checks import Floats
 from ..dct import analyse, coverage, kaiser_taper, synthesise
-from ..sampling import Shape, fitting_patch, sample_patches
+from ..sampling import fitting_patch, sample_patches
 
 
 class Settings(NamedTuple):
@@ -32,7 +32,7 @@ TRAINING_PATCHES = 2000, 20_000  # the fewest and the most: more fit closer, and
 SAMPLES_PER_TRAINING_PATCH = 32  # between those limits, which keeps fitting to a fifth of the time
 EM_STEPS = 6  # more raise the likelihood, but not the quality
 BAND_POWER = 3.5  # higher starts more of the profiles on the few busy patches
-DOUBT = 0.7  # standard errors taken off each variance: more removes noise, and faint texture too
+DISCOUNT = 0.7  # standard errors taken off each variance: more removes noise, and faint texture too
 RARE_VARIANCES, RARE_WEIGHT = np.array([8, 100, 1e6]), 1e-6  # more weight lets peaks of noise pass
 INDEPENDENCE = 0.01  # the odds left to a profile that no neighbour has, so that a lone event stays
 TAPER = 2.5  # Kaiser's β: higher hides the patches' borders, and averages fewer estimates
@@ -82,7 +82,8 @@ def posterior(coefficients: Floats, weights: Floats, variances: Floats) -> Float
     grid = coefficients.shape[:-1]
     belief = responsibilities(_detail_energy(coefficients), weights, variances)
     # Variances persist: the profiles of its neighbours are a patch's prior.
-    belief *= _local_mean(belief, grid, SETTINGS[len(grid)].neighbours) / weights + INDEPENDENCE
+    around = box_mean(belief.reshape(-1, *grid), [1] + [SETTINGS[len(grid)].neighbours] * len(grid))
+    belief *= around.reshape(belief.shape) / weights + INDEPENDENCE
     belief /= belief.sum(axis=0)
     return belief
 
@@ -102,7 +103,7 @@ def fit_profiles(energy: Floats, count: int) -> tuple[Floats, Floats]:
     belief[band, np.argsort(energy.sum(axis=1), kind="stable")] = 1
     for steps_left in reversed(range(EM_STEPS + 1)):
         members = belief.sum(axis=1, keepdims=True) + 1e-3
-        variances = np.maximum(belief @ energy / members - DOUBT * np.sqrt(2 / members), 1)
+        variances = np.maximum(belief @ energy / members - DISCOUNT * np.sqrt(2 / members), 1)
         weights = members / len(energy)
         if steps_left:
             belief = responsibilities(energy, weights, variances)
@@ -120,9 +121,3 @@ def _detail_energy(coefficients: Floats) -> Floats:
     energy = np.square(coefficients).reshape(-1, coefficients.shape[-1])
     energy[:, 0] = 1  # a patch's mean says nothing about its profile
     return energy
-
-
-def _local_mean(belief: Floats, grid: Shape, size: int) -> Floats:
-    window = (1,) + (size,) * len(grid)
-    maps = np.pad(belief.reshape(-1, *grid), [(m // 2, m // 2) for m in window], "symmetric")
-    return box_sum(maps, window).reshape(belief.shape) / math.prod(window)

@@ -13,32 +13,25 @@ from ..sampling import thinned
 BLOCK = 8
 LUMA = np.array([0.299, 0.587, 0.114])  # JPEG's brightness, from red, green and blue
 SMALLEST, MOST_CHANNELS = 64, 4  # pixels along a side, and colours with alpha
-LINES, CORNER, VALUES = (
-    128,
-    1024,
-    1000,
-)  # rows, pixels and coefficients read: precision against time
+# The rows, pixels along a side and coefficients that are read: precision against time.
+LINES, CORNER, COEFFICIENTS = 128, 1024, 1000
 VISIBLE = 1.15  # the least that steps between blocks are, over those inside
-MOST_STEPS = 2  # the highest level, in steps of the quantiser
+HIGHEST_LEVEL = 2  # the highest level, in steps of the quantiser
 # Less leaves blotches in a noisy photograph, and more blurs a clean one that is much compressed.
 GREY_STRENGTH, COLOUR_STRENGTH = 2.5, 3.1
 
 STEPS = np.geomspace(1 / 16, 4, 160)  # of the quantiser, that are tried: over the jolt at the edges
 MULTIPLES = 4  # that are counted: further out, a slight error in the step would spoil the match
 # The mean cosine that shows rounding, and standard errors more: less finds JPEG in a mosaic.
-AGREEMENT, STANDARD_ERRORS = 0.15, 3
+ROUNDED, STANDARD_ERRORS = 0.15, 3
 VARIED = 0.05, 0.9  # the share beyond the first multiple: a repeated pattern has none, or all
 
 
 def compression_level(planes: list[Floats]) -> float:
     """The white level that best stands for the channels' blocky noise; 0 if there is none."""
-    if (
-        not 0 < len(planes) <= MOST_CHANNELS
-        or planes[0].ndim != 2
-        or min(planes[0].shape) < SMALLEST
-    ):
+    shape = planes[0].shape if planes else ()
+    if len(planes) > MOST_CHANNELS or len(shape) != 2 or min(shape) < SMALLEST:
         return 0.0
-
     top, across, inside = _steps([plane.T for plane in planes])
     left, along, within = _steps(planes)
     if not (across > VISIBLE * inside and along > VISIBLE * within):
@@ -52,19 +45,19 @@ def compression_level(planes: list[Floats]) -> float:
         analyse(plane[part], (BLOCK,) * 2, (BLOCK,) * 2, lowest=2)[..., 1] for plane in planes
     ]
     step = max(_rounding_step(np.tensordot(mix, slopes, 1), excess) for mix in mixes)
-    return float(min(level, MOST_STEPS * step * np.sqrt(len(planes))))
+    return float(min(level, HIGHEST_LEVEL * step * np.sqrt(len(planes))))
 
 
 def _rounding_step(values: Floats, scale: float) -> float:
     """The step, not far from `scale`, whose multiples hold the values; 0 if none does."""
     steps = scale * STEPS[:, None]
     sizes = np.abs(values[np.abs(values) > steps[0]])
-    multiples = (thinned(sizes, VALUES) / steps).astype(np.float32)
+    multiples = (thinned(sizes, COEFFICIENTS) / steps).astype(np.float32)
     counted = (multiples > 0.5) & (multiples < MULTIPLES + 0.5)
     counts = counted.sum(axis=1).clip(min=1)
     agreement = np.sum(np.cos(2 * np.pi * multiples), axis=1, where=counted) / counts
     varied = np.sum(counted & (multiples > 1.5), axis=1) / counts
-    found = agreement > AGREEMENT + STANDARD_ERRORS / np.sqrt(counts)
+    found = agreement > ROUNDED + STANDARD_ERRORS / np.sqrt(counts)
     found &= (VARIED[0] < varied) & (varied < VARIED[1])
     return float(steps[np.argmax(agreement * found), 0]) if found.any() else 0.0
 

@@ -18,7 +18,7 @@ SAMPLES, FEWEST_PATCHES = 2**15, 8  # more are more precise, and take longer
 SILENT, QUIET = 0.3, 1.5
 QUIET_SHARE = 0.1  # that count as quiet in any case: more lets in signal that the channels share
 STANDARD_ERRORS = 4  # within which a correlation is put down to chance
-LEAST = 0.2  # fine texture that the channels share gives nearly as much
+LEAST_CORRELATION = 0.2  # fine texture that the channels share gives nearly as much
 
 
 def correlation(planes: Sequence[Floats], channels: Sequence[ChannelNoise | None]) -> Floats:
@@ -42,7 +42,7 @@ def correlation(planes: Sequence[Floats], channels: Sequence[ChannelNoise | None
     # What a channel has beyond its noise is signal, which may be all that it shares.
     signal = np.sqrt((1 - 1 / variances).clip(min=0))
     chance = STANDARD_ERRORS / np.sqrt(min(quiet[0].size, planes[0].size))
-    found[np.abs(found) < max(LEAST, chance) + np.outer(signal, signal)] = 0
+    found[np.abs(found) < max(LEAST_CORRELATION, chance) + np.outer(signal, signal)] = 0
     result[np.ix_(list(noisy), list(noisy))] = found
     np.fill_diagonal(result, 1)
     return result

@@ -11,7 +11,7 @@ from .correlation import correlation
 from .growth import Growth
 from .measure import measure
 from .model import ChannelNoise, Noise
-from .sample import sampled_noise
+from .recorded import sampled_noise
 from .spectra import averaged
 
 

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from ...checks import Floats
 from ..inputs import Channels, varies
 from ..sampling import sample_values
-from .colour import smeared_noise
 from .compression import compression_level
 from .correlation import correlation
 from .growth import Growth
 from .model import ChannelNoise, Noise
 from .plateau import plainly_white
+from .smear import smeared_noise
 from .spectra import neighbour_correlations
 from .survey import survey
 from .white import SIDES, most_white_noise, white_noise

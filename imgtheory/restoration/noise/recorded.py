@@ -13,7 +13,9 @@ from .spectra import WELCH_SAMPLES, mean_power, on_grid, welch
 LONGEST = {1: 2048, 2: 64, 3: 16}  # segments, which sets the finest resolution in frequency
 SHORTEST, FEWEST_SEGMENTS = 4, 4  # along an axis: fewer resolve more, with more error
 FEWEST_SAMPLES = SHORTEST * FEWEST_SEGMENTS
-NEGLIGIBLE = 0.005  # a relative error that no sample is trusted to beat, so that white stays white
+BEST_PRECISION = (
+    0.005  # a relative error that no sample is trusted to beat, so that white stays white
+)
 LINE, SLOPE = 4, 1.6  # standard errors that are believed: of one frequency, and of three together
 
 
@@ -39,7 +41,7 @@ def sampled_noise(plane: Floats) -> ChannelNoise | None:
         spectrum = on_grid(spectrum, finer.shape)
         error = np.sqrt(math.prod(shape) / min(z.size, WELCH_SAMPLES))
         change = np.log(finer / spectrum)
-        white = white and np.abs(change).max() < LINE * (error + NEGLIGIBLE)
+        white = white and np.abs(change).max() < LINE * (error + BEST_PRECISION)
         if not white:
             # A rough spectrum would make edges ring, so all but its lines are smoothed.
             smooth = ndimage.uniform_filter(change, 3)
