@@ -21,7 +21,7 @@ Plan: TypeAlias = dict[int, list[Round]]
 THOROUGH: Plan = {
     1: [Round(1, side=16, stride=8, members=32, reach=1024, caution=1.4, mean_caution=3)],
     2: [
-        Round(1, side=5, stride=5, members=20, reach=14, caution=0.75, grain=0.12, step=1.48),
+        Round(1, side=5, stride=5, members=20, reach=14, caution=1.05, grain=0.12, step=1.65),
         Round(0.77, side=5, stride=8, members=32, reach=12, caution=1, grain=-0.05, step=1.25),
         Round(0.53, side=10, stride=11, members=32, reach=22, caution=1.2, grain=0.05, step=0.95),
         Round(0.32, side=7, stride=7, members=40, reach=10, caution=2.1, grain=-0.23, step=1.17),
